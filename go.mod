@@ -1,0 +1,3 @@
+module github.com/evalgpu/evalgpu
+
+go 1.26

@@ -1,0 +1,3 @@
+// Package network holds a ReLU network as a value: sparse layers with exact
+// weights, its size, and its file.
+package network
