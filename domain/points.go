@@ -1,0 +1,41 @@
+package domain
+
+// Points is a sequence of points that can be read in any order, from any
+// goroutine, without being held in memory.
+type Points interface {
+	Dim() int
+	Len() int64
+	// Fill writes coordinate a of point first+i to columns[a*stride+i], for i < n.
+	Fill(first int64, n int, columns []float64, stride int)
+}
+
+// PointAt returns one point of a sequence.
+func PointAt(points Points, index int64) []float64 {
+	x := make([]float64, points.Dim())
+	points.Fill(index, 1, x, 1)
+	return x
+}
+
+// A List is Points held in memory, one row after another.
+type List struct {
+	Dims        int
+	Coordinates []float64
+}
+
+// Dim returns the number of a point's coordinates.
+func (l *List) Dim() int { return l.Dims }
+
+// Len returns the number of points.
+func (l *List) Len() int64 { return int64(len(l.Coordinates) / l.Dims) }
+
+// Row returns point i, sharing the list's memory.
+func (l *List) Row(i int) []float64 { return l.Coordinates[i*l.Dims : (i+1)*l.Dims : (i+1)*l.Dims] }
+
+// Fill implements [Points].
+func (l *List) Fill(first int64, n int, columns []float64, stride int) {
+	for i := range n {
+		for a, x := range l.Row(int(first) + i) {
+			columns[a*stride+i] = x
+		}
+	}
+}
