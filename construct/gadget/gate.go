@@ -1,0 +1,51 @@
+package gadget
+
+import (
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+)
+
+// Gate tells whether a point y of [0, size − δ/2]^d is near a ramp of width
+// δ = 2^ramp. It is at least 1 if some y_i is in [k − 1.5δ, k + 0.5δ] for an integer
+// k, which covers the ramp with δ/2 to spare. It is 0 if no y_i is in
+// (k − 2.5δ, k + 1.5δ).
+//
+// It takes ⌈log₂ size⌉ + 3 layers of width 2d, and past size 2^16 about half as
+// many of width 4d.
+func Gate(y []Signal, size, ramp int) Signal {
+	near := make([]Signal, len(y))
+	for i := range y {
+		distance := distanceToIntegers(y[i].Add(circuit.Const(dyadic.Pow2(ramp-1))), whole.CeilLog(size, 2))
+		near[i] = relu(circuit.Int(2).Sub(distance.Shift(-ramp)))
+	}
+	return own(sum(near...))
+}
+
+// distanceToIntegers folds [0, 2^length] onto [0, 1/2]. A staircase's remainder
+// would not do, since it sweeps through the whole cell along a ramp.
+func distanceToIntegers(z Signal, length int) Signal {
+	perLayer := 1
+	if length > 16 {
+		perLayer = 2
+	}
+	for length > -1 {
+		folds := min(perLayer, length+1)
+		length -= folds
+		z = zigzag(z, 1<<folds, dyadic.Pow2(length))
+	}
+	return z
+}
+
+// zigzag rises and falls with slope ±1 between 0 and height, on [0, pieces·height].
+func zigzag(z Signal, pieces int, height Number) Signal {
+	hinges := []Signal{own(z)}
+	for m, turn := 1, -2; m < pieces; m, turn = m+1, -turn {
+		hinges = append(hinges, relu(z.Sub(circuit.Const(height).Times(m))).Times(turn))
+	}
+	return sum(hinges...)
+}
+
+// Mask is value ≤ top where gate is 0, and 0 where gate ≥ 1. Between, it is no more
+// than a value that is not negative. It takes one neuron.
+func Mask(value, gate Signal, top Number) Signal { return relu(value.Sub(gate.Mul(top))) }

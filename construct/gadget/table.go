@@ -1,0 +1,72 @@
+package gadget
+
+import (
+	"slices"
+
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+)
+
+// Select is rows[i][j], where hot[j] is 1 and miss[i] is 0. The other hot signals
+// are 0, the other misses at least 1, and the entries are non-negative integers.
+// If there is no such i and j it is 0. It takes a neuron for each row that is not
+// all zeros, and a short row ends in zeros.
+func Select(hot, miss []Signal, rows [][]Number) Signal {
+	var picked []Signal
+	for i, row := range rows {
+		if length := Longest(row); length > 0 {
+			picked = append(picked, Mask(circuit.Combine(row, hot), miss[i], dyadic.Pow2(length)))
+		}
+	}
+	return sum(picked...)
+}
+
+// Longest returns the length in binary of the largest of some non-negative integers.
+func Longest(integers []Number) int {
+	length := 0
+	for _, n := range integers {
+		_, zeros := n.Parts()
+		length = max(length, n.Bits()+zeros)
+	}
+	return length
+}
+
+// A Table lays a list out in rows, and reads it one slab of rows per layer.
+type Table struct {
+	Columns int
+	// SlabRows is the most rows in a slab.
+	SlabRows int
+}
+
+// Rows returns the number of rows that a list fills.
+func (t Table) Rows(entries int) int { return whole.CeilDiv(entries, t.Columns) }
+
+// Slabs returns the number of slabs that a list fills.
+func (t Table) Slabs(entries int) int { return whole.CeilDiv(t.Rows(entries), t.SlabRows) }
+
+// Read returns entry row·Columns + column of each list of non-negative integers.
+// It takes two layers and one for each slab. For P lists its width is the larger of
+// 2·Columns + 1 and Columns + (P+2)·SlabRows + P + 1.
+func (t Table) Read(row, column Signal, lists ...[]Number) []Signal {
+	hot := make([]Signal, t.Columns)
+	for j := range hot {
+		hot[j] = Hot(column, circuit.Int(j), circuit.Int(j))
+	}
+	start := circuit.Latest(hot...) - 1
+	entries := len(lists[0])
+	rows, slabs := t.Rows(entries), t.Slabs(entries)
+	values := make([]Signal, len(lists))
+	for slab := range slabs {
+		first, end := slab*rows/slabs, (slab+1)*rows/slabs
+		miss := make([]Signal, end-first)
+		for i := range miss {
+			miss[i] = Distance(row.After(max(start, row.Layer())+slab), circuit.Int(first+i))
+		}
+		for p, list := range lists {
+			part := list[first*t.Columns : min(end*t.Columns, entries)]
+			values[p] = own(values[p]).Add(Select(hot, miss, slices.Collect(slices.Chunk(part, t.Columns))))
+		}
+	}
+	return values
+}
