@@ -1,0 +1,34 @@
+package formula
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Compose returns x ↦ f(inner[0](x), inner[1](x), …). There must be at least
+// f.Inputs() inner formulas. The result's String describes it, but does not parse.
+func (f *Formula) Compose(inner []*Formula) *Formula {
+	g := newGraph()
+	root := g.include(f.nodes, f.root(), func(i int) ref {
+		return g.include(inner[i].nodes, inner[i].root(), g.input)
+	})
+	sources := make([]string, f.Inputs())
+	for i := range sources {
+		sources[i] = inner[i].source
+	}
+	return g.formula(root, fmt.Sprintf("(%s) at (%s)", f.source, strings.Join(sources, ", ")))
+}
+
+// Affine returns bias + weights[0]·x1 + weights[1]·x2 + …, summed in that order.
+// A variable whose weight is 0 is not used, and does not count towards Inputs.
+func Affine(bias float64, weights []float64) *Formula {
+	g := newGraph()
+	sum, terms := g.constant(bias), []string{fmt.Sprint(bias)}
+	for i, weight := range weights {
+		if weight != 0 {
+			sum = g.apply(OpAdd, sum, g.apply(OpMul, g.constant(weight), g.input(i)))
+			terms = append(terms, fmt.Sprintf("%v*x%d", weight, i+1))
+		}
+	}
+	return g.formula(sum, strings.Join(terms, " + "))
+}

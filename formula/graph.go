@@ -1,0 +1,93 @@
+package formula
+
+import "math"
+
+// A ref is the position of a node in its graph.
+type ref = int32
+
+// A node is one operation on earlier nodes. Operands that it lacks are 0.
+type node struct {
+	op   Op
+	args [3]ref
+	data uint64 // a constant's bits, or an input's index
+}
+
+func (n node) constant() float64 { return math.Float64frombits(n.data) }
+func (n node) is(value float64) bool {
+	return n.op == OpConst && n.constant() == value
+}
+
+// A graph holds each distinct expression once, so that a let, or anything else
+// written twice, is computed once, and intervals see x*x as a square.
+type graph struct {
+	nodes []node
+	known map[node]ref
+}
+
+func newGraph() *graph { return &graph{known: map[node]ref{}} }
+
+func (g *graph) intern(n node) ref {
+	r, ok := g.known[n]
+	if !ok {
+		r = ref(len(g.nodes))
+		g.nodes = append(g.nodes, n)
+		g.known[n] = r
+	}
+	return r
+}
+
+func (g *graph) constant(value float64) ref {
+	return g.intern(node{op: OpConst, data: math.Float64bits(value)})
+}
+
+func (g *graph) input(index int) ref { return g.intern(node{op: opInput, data: uint64(index)}) }
+
+// apply adds an operation, or its float64 result if the operands are constants.
+func (g *graph) apply(op Op, args ...ref) ref {
+	n := node{op: op}
+	copy(n.args[:], args)
+	var values [3]float64
+	for i, arg := range args {
+		if g.nodes[arg].op != OpConst {
+			return g.intern(n)
+		}
+		values[i] = g.nodes[arg].constant()
+	}
+	return g.constant(op.at(values[0], values[1], values[2]))
+}
+
+// include copies in the expression at nodes[root], with input(i) for its input i.
+// Copying goes depth first, so the order of the new nodes depends on the
+// expression alone, and few values are alive at once.
+func (g *graph) include(nodes []node, root ref, input func(int) ref) ref {
+	copies := make(map[ref]ref)
+	var visit func(ref) ref
+	visit = func(r ref) ref {
+		if done, ok := copies[r]; ok {
+			return done
+		}
+		switch n := nodes[r]; n.op {
+		case OpConst:
+			copies[r] = g.intern(n)
+		case opInput:
+			copies[r] = input(int(n.data))
+		default:
+			args := n.args[:n.op.Operands()]
+			for i, arg := range args {
+				args[i] = visit(arg)
+			}
+			copies[r] = g.apply(n.op, args...)
+		}
+		return copies[r]
+	}
+	return visit(root)
+}
+
+// formula takes the expression at root out of the graph.
+func (g *graph) formula(root ref, source string) *Formula {
+	own := newGraph()
+	own.include(g.nodes, root, own.input)
+	f := &Formula{source: source, nodes: own.nodes}
+	f.code = allocate(f.nodes, []ref{f.root()})
+	return f
+}

@@ -1,0 +1,51 @@
+// Package elementary has the float64 functions that package math lacks, or
+// computes too coarsely on part of their domain for intervals to rely on.
+package elementary
+
+import "math"
+
+const smallestNormal = 0x1p-1022
+
+// Log is the natural logarithm. On amd64 math.Log misreads subnormal numbers.
+func Log(x float64) float64 {
+	if x < smallestNormal {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
+// Pow is math.Pow, but for subnormal x, where that inherits math.Log's fault.
+func Pow(x, y float64) float64 {
+	if 0 < x && x < smallestNormal {
+		return math.Exp(y * Log(x))
+	}
+	return math.Pow(x, y)
+}
+
+// Asin keeps its relative accuracy near ±1, where math.Asin cancels in 1−x².
+func Asin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
+
+// Acos keeps its relative accuracy near 1, where math.Acos cancels in π/2−asin x.
+func Acos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
+
+// Atan2 is the angle of the point (x, y), in (−π, π]. It is 0 at the origin and,
+// as befits a function of real numbers, takes −0 for 0.
+func Atan2(y, x float64) float64 {
+	if y == 0 && x >= 0 {
+		return 0
+	}
+	// Working on |y| keeps the sign when y/x underflows.
+	angle := math.Atan2(math.Abs(y), x)
+	if y < 0 {
+		return -angle
+	}
+	return angle
+}
+
+// Sinc is sin(x)/x, and 1 at 0.
+func Sinc(x float64) float64 {
+	if x == 0 {
+		return 1
+	}
+	return math.Sin(x) / x
+}
