@@ -35,6 +35,9 @@ type Formula struct {
 
 	// Registers for formulas that need more than fit on the stack.
 	numbers, intervals sync.Pool
+
+	prepareGradient sync.Once
+	gradient        *Taylor
 }
 
 const stackRegisters = 24

@@ -123,7 +123,7 @@ func (l *lowering) unary(n *ast.UnaryNode) term {
 }
 
 var (
-	arithmetic  = map[string]Op{"+": OpAdd, "-": OpSub, "*": OpMul, "/": OpDiv}
+	signs       = map[string]Op{"+": OpAdd, "-": OpSub, "*": OpMul, "/": OpDiv}
 	comparisons = map[string]Op{"<": OpLess, ">": OpLess, "<=": OpLessEqual, ">=": OpLessEqual, "==": OpEqual, "!=": OpEqual}
 )
 
@@ -136,7 +136,7 @@ func (l *lowering) binary(n *ast.BinaryNode) term {
 		return term{l.apply(OpSelect, l.test(n.Left), l.constant(1), l.test(n.Right)), true}
 	}
 	a, b := l.shared(n.Left), l.shared(n.Right)
-	if op, ok := arithmetic[n.Operator]; ok {
+	if op, ok := signs[n.Operator]; ok {
 		return term{ref: l.apply(op, a.ref, b.ref)}
 	}
 	op, ok := comparisons[n.Operator]

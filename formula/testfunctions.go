@@ -36,7 +36,7 @@ var testFunctions = []TestFunction{
 	{Name: "friedman1", Source: "Friedman (1991)", side: unit, formula: fixed(
 		"10*sin(pi*x1*x2) + 20*(x3-0.5)^2 + 10*x4 + 5*x5")},
 	{
-		Name: "weierstrass", Source: "Weierstrass (1872); Hardy (1916) for a = 1/2, b = 3",
+		Name: "weierstrass", Source: "Weierstrass (1872)",
 		Parameter: "terms", Default: 16, Max: 30, side: unit,
 		formula: func(n int) string {
 			terms := make([]string, n)
@@ -61,7 +61,7 @@ func fixed(text string) func(int) string { return func(int) string { return text
 // genz is one of Genz's families, with every scale 5 and every centre 1/2.
 func genz(family string, formula func(d int) string) TestFunction {
 	return TestFunction{
-		Name: "genz-" + family, Source: "Genz (1984)",
+		Name: "genz-" + family, Source: "Genz (1987)",
 		Parameter: "dimension", Default: 2, Max: 100, side: unit, formula: formula,
 	}
 }

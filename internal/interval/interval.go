@@ -44,7 +44,7 @@ func (a Interval) IsFinite() bool {
 // Contains reports whether x lies in a. NaN does not.
 func (a Interval) Contains(x float64) bool { return a.Lo <= x && x <= a.Hi }
 
-// Mid is a point of a finite interval, as near its middle as rounding allows.
+// Mid is the point of a nearest its middle, and NaN for Entire.
 func (a Interval) Mid() float64 { return min(max(a.Lo/2+a.Hi/2, a.Lo), a.Hi) }
 
 // Width is Hi − Lo, rounded up.

@@ -1,0 +1,172 @@
+package formula
+
+import "math"
+
+// An expansion is the memory in which one goroutine takes a formula's jets, node
+// by node. Entry 0 of a jet is what At or Enclose computes for that node.
+type expansion[T scalar] struct {
+	jets[T]
+	ofNode      []jet[T]
+	affineKnown bool // the affine nodes' jets need only a new value
+	series      []T
+	inner, work jet[T]
+}
+
+func newExpansion[T scalar](t *Taylor, k *arithmetic[T]) *expansion[T] {
+	return &expansion[T]{
+		jets:   jets[T]{Taylor: t, arithmetic: k},
+		ofNode: make([]jet[T], len(t.nodes)),
+		series: make([]T, t.degree()+1),
+	}
+}
+
+// run returns the formula's jet at x, valid until the next run.
+func (e *expansion[T]) run(x []T) jet[T] {
+	for i, n := range e.nodes {
+		value := e.value(n, x)
+		switch dst := e.ofNode[i]; {
+		case e.affine[i] && e.affineKnown:
+		case !e.affine[i] && e.bounds(value).IsEntire():
+			e.ofNode[i] = e.undefined(dst)
+		default:
+			e.ofNode[i] = e.derive(dst, n)
+		}
+		e.ofNode[i][0] = value
+	}
+	e.affineKnown = true
+	return e.ofNode[len(e.nodes)-1]
+}
+
+func (e *expansion[T]) value(n node, x []T) T {
+	switch {
+	case n.op == opInput:
+		return x[n.data]
+	case n.op == OpConst:
+		return e.number(n.constant())
+	case n.op == OpMul && n.args[0] == n.args[1]:
+		return e.square(e.ofNode[n.args[0]][0])
+	}
+	return e.apply(n.op, e.ofNode[n.args[0]][0], e.ofNode[n.args[1]][0], e.ofNode[n.args[2]][0])
+}
+
+// derive returns the jet of n, whose entry 0 the caller sets.
+func (e *expansion[T]) derive(dst jet[T], n node) jet[T] {
+	constant := n.op != opInput || e.degree() == 0
+	for _, arg := range n.args[:n.op.Operands()] {
+		constant = constant && e.ofNode[arg].isConstant()
+	}
+	if constant {
+		return dst.reset(1)
+	}
+	a, b := e.ofNode[n.args[0]], e.ofNode[n.args[1]]
+	switch n.op {
+	case opInput:
+		dst = dst.reset(e.upTo[1])
+		dst[1+n.data] = e.whole(1)
+		return dst
+	case OpAdd, OpSub:
+		return e.sum(dst, n.op, a, b)
+	case OpNeg:
+		return e.sum(dst, OpSub, nil, a)
+	case OpMul:
+		return e.product(dst, a, b, 0, 0)
+	case OpDiv:
+		return e.quotient(dst, a, b)
+	case OpPow:
+		return e.pow(dst, n)
+	case OpAtan2:
+		return e.angle(dst, a, b)
+	case OpAbs, OpMin, OpMax, OpFloor, OpLess, OpLessEqual, OpEqual, OpSelect:
+		return e.piecewise(dst, n.op, a, b, e.ofNode[n.args[2]])
+	}
+	e.seriesOf(e.series, n.op, a[0])
+	return e.compose(dst, e.series, a)
+}
+
+func (e *expansion[T]) quotient(dst, a, b jet[T]) jet[T] {
+	e.powerSeries(e.series, b[0], e.whole(-1))
+	e.work = e.compose(e.work, e.series, b)
+	return e.product(dst, a, e.work, 0, 0)
+}
+
+func (e *expansion[T]) pow(dst jet[T], n node) jet[T] {
+	base, exponent := e.ofNode[n.args[0]], e.ofNode[n.args[1]]
+	if !exponent.isConstant() {
+		if !(e.bounds(base[0]).Lo > 0) {
+			return e.undefined(dst)
+		}
+		e.seriesOf(e.series, OpLog, base[0])
+		e.work = e.compose(e.work, e.series, base)
+		e.inner = e.product(e.inner, exponent, e.work, 0, 0)
+		e.seriesOf(e.series, OpExp, e.inner[0])
+		return e.compose(dst, e.series, e.inner)
+	}
+	e.powerSeries(e.series, base[0], exponent[0])
+	// |u|ᵖ and max(u, 0)ᵖ have derivatives of the orders below p, although their
+	// bases have none at the kink. Those are the power's, up to sign.
+	if u, ok := kinkOf(e.nodes, e.nodes[n.args[0]]); ok && e.mayVanish(e.ofNode[u][0]) {
+		for order := 1; order < len(e.series); order++ {
+			if float64(order) >= e.bounds(exponent[0]).Lo {
+				e.series[order] = e.unknown()
+			} else if order%2 == 1 {
+				e.series[order] = e.mul(e.series[order], e.from(Interval{Lo: -1, Hi: 1}))
+			}
+		}
+		base = e.ofNode[u]
+	}
+	return e.compose(dst, e.series, base)
+}
+
+// angle is atan2(y, x), which differs by a constant from atan(y/x) and from
+// atan(−x/y), away from its jump along the negative x axis.
+func (e *expansion[T]) angle(dst, y, x jet[T]) jet[T] {
+	bx, by := e.bounds(x[0]), e.bounds(y[0])
+	switch {
+	case bx.Lo <= 0 && by.Contains(0):
+		return e.undefined(dst)
+	case bx.Abs().Lo >= by.Abs().Lo || x.isConstant() && !bx.Contains(0):
+		e.inner = e.quotient(e.inner, y, x)
+	default:
+		dst = e.sum(dst, OpSub, nil, x)
+		e.inner = e.quotient(e.inner, dst, y)
+	}
+	e.atanSeries(e.series, e.inner[0])
+	return e.compose(dst, e.series, e.inner)
+}
+
+// piecewise is the jet of the piece that holds throughout, if one provably does.
+func (e *expansion[T]) piecewise(dst jet[T], op Op, a, b, c jet[T]) jet[T] {
+	first, second := e.bounds(a[0]), e.bounds(b[0])
+	switch op {
+	case OpAbs:
+		if first.Lo > 0 {
+			return append(dst[:0], a...)
+		}
+		if first.Hi < 0 {
+			return e.sum(dst, OpSub, nil, a)
+		}
+	case OpFloor:
+		if math.Ceil(first.Lo) > first.Hi {
+			return dst.reset(1)
+		}
+	case OpSelect:
+		if a.isConstant() && !first.Contains(0) {
+			return append(dst[:0], b...)
+		}
+		if a.isConstant() && first.Mag() == 0 {
+			return append(dst[:0], c...)
+		}
+	case OpMin, OpMax:
+		if apart(first, second) {
+			if (first.Hi < second.Lo) != (op == OpMin) {
+				a = b
+			}
+			return append(dst[:0], a...)
+		}
+	default: // a comparison
+		if apart(first, second) {
+			return dst.reset(1)
+		}
+	}
+	return e.undefined(dst)
+}

@@ -1,0 +1,163 @@
+package formula
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/internal/interval"
+)
+
+// The functions here set g[n] to the nth derivative at u, over n!, of a function of
+// one variable. g has at least two entries.
+
+// cycles are the derivatives of the functions whose derivatives repeat.
+var cycles = [NumOps]struct {
+	even, odd Op
+	signs     [4]int
+}{
+	OpExp:   {OpExp, OpExp, [4]int{1, 1, 1, 1}},
+	OpExpm1: {OpExp, OpExp, [4]int{1, 1, 1, 1}},
+	OpSin:   {OpSin, OpCos, [4]int{1, 1, -1, -1}},
+	OpCos:   {OpCos, OpSin, [4]int{1, -1, -1, 1}},
+	OpSinh:  {OpSinh, OpCosh, [4]int{1, 1, 1, 1}},
+	OpCosh:  {OpCosh, OpSinh, [4]int{1, 1, 1, 1}},
+}
+
+func (k *arithmetic[T]) seriesOf(g []T, op Op, u T) {
+	g[0] = k.unary(op, u)
+	slope := g[1:] // the series of the derivative, for integrate
+	switch op {
+	case OpSqrt:
+		k.powerSeries(g, u, k.number(0.5))
+	case OpCbrt:
+		k.cbrtSeries(g)
+	case OpTanh:
+		k.tanhSeries(g)
+	case OpSinc:
+		k.sincSeries(g, u)
+	case OpLog:
+		k.powerSeries(slope, u, k.whole(-1))
+		k.integrate(g)
+	case OpLog1p:
+		k.powerSeries(slope, k.add(k.whole(1), u), k.whole(-1))
+		k.integrate(g)
+	case OpAsin:
+		k.asinSlope(slope, u, 1)
+		k.integrate(g)
+	case OpAcos:
+		k.asinSlope(slope, u, -1)
+		k.integrate(g)
+	case OpErf:
+		k.erfSlope(slope, u)
+		k.integrate(g)
+	default:
+		cycle := cycles[op]
+		values := [2]T{k.unary(cycle.even, u), k.unary(cycle.odd, u)}
+		scale := k.whole(1)
+		for n := 1; n < len(g); n++ {
+			scale = k.div(scale, k.whole(n))
+			g[n] = k.mul(values[n%2], k.mul(scale, k.whole(cycle.signs[n%4])))
+		}
+	}
+}
+
+// integrate turns g[1:] from the series of the derivative into that of the function.
+func (k *arithmetic[T]) integrate(g []T) {
+	for n := 2; n < len(g); n++ {
+		g[n] = k.div(g[n], k.whole(n))
+	}
+}
+
+// powerSeries is that of uᵖ: C(p, n)·uᵖ⁻ⁿ. Here g may have one entry.
+func (k *arithmetic[T]) powerSeries(g []T, u, p T) {
+	binomial := k.whole(1)
+	for n := range g {
+		exponent := k.sub(p, k.whole(n))
+		g[n] = k.mul(binomial, k.binary(OpPow, u, exponent))
+		binomial = k.div(k.mul(binomial, exponent), k.whole(n+1))
+	}
+}
+
+// cbrtSeries is C(1/3, n)·g₀¹⁻³ⁿ, which also serves negative u.
+func (k *arithmetic[T]) cbrtSeries(g []T) {
+	binomial := k.whole(1)
+	for n := 1; n < len(g); n++ {
+		binomial = k.div(k.mul(binomial, k.whole(4-3*n)), k.whole(3*n))
+		g[n] = k.mul(binomial, k.binary(OpPow, g[0], k.whole(1-3*n)))
+	}
+}
+
+// tanhSeries solves g′ = 1 − g².
+func (k *arithmetic[T]) tanhSeries(g []T) {
+	g[1] = k.sub(k.whole(1), k.square(g[0]))
+	for n := 2; n < len(g); n++ {
+		var sum T
+		for i := range n {
+			sum = k.add(sum, k.mul(g[i], g[n-1-i]))
+		}
+		g[n] = k.div(sum, k.whole(-n))
+	}
+}
+
+// asinSlope is the series of w = sign/√(1−u²), from (1−u²)w′ = uw.
+func (k *arithmetic[T]) asinSlope(w []T, u T, sign int) {
+	abs := k.unary(OpAbs, u)
+	gap := k.mul(k.sub(k.whole(1), abs), k.add(k.whole(1), abs))
+	w[0] = k.div(k.whole(sign), k.unary(OpSqrt, gap))
+	var before T
+	for n := 1; n < len(w); n++ {
+		sum := k.add(k.mul(k.whole(2*n-1), k.mul(u, w[n-1])), k.mul(k.whole(n-1), before))
+		w[n], before = k.div(sum, k.mul(k.whole(n), gap)), w[n-1]
+	}
+}
+
+// erfSlope is the series of w = 2/√π·exp(−u²), from w′ = −2uw.
+func (k *arithmetic[T]) erfSlope(w []T, u T) {
+	const scale = 2 / math.SqrtPi
+	w[0] = k.mul(k.from(Interval{Lo: scale - 0x1p-52, Hi: scale + 0x1p-52}), k.unary(OpExp, k.neg(k.square(u))))
+	var before T
+	for n := 1; n < len(w); n++ {
+		w[n], before = k.div(k.add(k.mul(u, w[n-1]), before), k.number(-float64(n)/2)), w[n-1]
+	}
+}
+
+// atanSeries integrates the series of w, from (1+u²)w = 1. It leaves g[0] alone.
+func (k *arithmetic[T]) atanSeries(g []T, u T) {
+	norm := k.add(k.whole(1), k.square(u))
+	g[1] = k.div(k.whole(1), norm)
+	var before T
+	for n := 2; n < len(g); n++ {
+		g[n], before = k.div(k.add(k.mul(k.add(u, u), g[n-1]), before), k.neg(norm)), g[n-1]
+	}
+	k.integrate(g)
+}
+
+// sincSeries uses u·gₙ + gₙ₋₁ = sₙ, where s is the series of sin. The recurrence is
+// stable upwards for n < |u| and downwards for n > |u|. Downwards it starts far
+// out, from |gₙ| ≤ 1/(n+1)!, and divides by nothing, so it crosses 0.
+func (k *arithmetic[T]) sincSeries(g []T, u T) {
+	// Here dₙ is n!·gₙ, so u·dₙ + n·dₙ₋₁ = sin⁽ⁿ⁾u, and |dₙ| ≤ 1/(n+1).
+	sin, cos := k.unary(OpSin, u), k.unary(OpCos, u)
+	derivatives := [4]T{sin, cos, k.neg(sin), k.neg(cos)}
+	size := k.bounds(u).Abs()
+	upwards := int(min(max(size.Lo, 0), float64(len(g)-1)))
+	for n := 1; n <= upwards; n++ {
+		g[n] = k.div(k.sub(derivatives[n%4], k.mul(k.whole(n), g[n-1])), u)
+	}
+	if upwards < len(g)-1 {
+		d := k.from(Interval{Lo: -1, Hi: 1})
+		for n := 3*len(g) + 30; n > upwards+1; n-- {
+			d = k.div(k.sub(derivatives[n%4], k.mul(u, d)), k.whole(n))
+			if most := interval.Point(1).Div(interval.Point(float64(n))); k.bounds(d).Mag() > 2*most.Hi {
+				d = k.from(most.Hull(most.Neg()))
+			}
+			if n <= len(g) {
+				g[n-1] = d
+			}
+		}
+	}
+	scale := k.whole(1)
+	for n := 1; n < len(g); n++ {
+		scale = k.div(scale, k.whole(n))
+		g[n] = k.mul(g[n], scale)
+	}
+}
