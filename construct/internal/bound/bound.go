@@ -49,10 +49,11 @@ type Search struct {
 
 // A Result is what a search proved and saw.
 type Result struct {
-	// Upper bounds the error in all regions. It is +Inf if the search found no
-	// bound near the point Unbounded.
-	Upper     float64
-	Unbounded []float64
+	// Upper bounds the error in all regions, and may be +Inf.
+	Upper float64
+	// Loosest is a point of the region that kept the bound from being good enough,
+	// or nil if none did.
+	Loosest []float64
 	// Witnesses are the worst points seen, the worst first.
 	Witnesses []Witness
 }
@@ -141,14 +142,11 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 
 func (s *Search) result() (Result, error) {
 	result := Result{Upper: s.settled, Witnesses: s.worstWitnesses()}
-	if len(s.open) > 0 {
-		result.Upper = max(result.Upper, s.open[0].upper)
-	}
-	if !math.IsInf(result.Upper, 1) {
+	if len(s.open) == 0 {
 		return result, nil
 	}
 	witness, err := s.open[0].region.Probe()
-	result.Unbounded = witness.Point
+	result.Upper, result.Loosest = max(result.Upper, s.open[0].upper), witness.Point
 	return result, err
 }
 

@@ -79,3 +79,9 @@ func CeilLog2(x float64) int {
 	}
 	return e
 }
+
+// CellsPerAxis returns the K of Shen, Yang and Zhang's Theorem 2.1,
+// ⌊N^(1/d)⌋²·⌊L^(1/d)⌋²·⌊⌊log₃(N+2)⌋^(1/d)⌋.
+func CellsPerAxis(n, l, d int) int {
+	return Mul(Pow(Root(n, d), 2), Pow(Root(l, d), 2), Root(Log(n+2, 3), d))
+}

@@ -1,0 +1,95 @@
+package circuit_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/internal/nettest"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+	"github.com/evalgpu/evalgpu/internal/reference"
+)
+
+func Example() {
+	c, x := circuit.New(2)
+	larger := x[0].Add(circuit.ReLU(x[1].Sub(x[0])))
+	net, _ := c.Finish(larger)
+	fmt.Println(net.Size().Width, net.Size().Depth, reference.Float64(net, []float64{-3, -5}))
+	// Output: 3 1 [-3]
+}
+
+// A random expression is built twice, as signals and as plain numbers.
+func TestNetworkEqualsItsExpression(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		small := rapid.IntRange(-4, 4)
+		c, signals := circuit.New(2)
+		x := []float64{float64(small.Draw(t, "x1")), float64(small.Draw(t, "x2"))}
+		values := slices.Clone(x)
+		for range rapid.IntRange(0, 20).Draw(t, "steps") {
+			pick := rapid.IntRange(0, len(signals)-1)
+			i, j, a, b := pick.Draw(t, "i"), pick.Draw(t, "j"), small.Draw(t, "a"), small.Draw(t, "b")
+			z := signals[i].Times(a).Sub(signals[j]).Add(circuit.Int(b)).After(rapid.IntRange(0, 5).Draw(t, "after"))
+			v := values[i]*float64(a) - values[j] + float64(b)
+			switch rapid.IntRange(0, 2).Draw(t, "op") {
+			case 0:
+				z, v = circuit.ReLU(z), max(v, 0)
+			case 1:
+				z = circuit.Hold(z)
+			}
+			signals, values = append(signals, z), append(values, v)
+		}
+		net, err := c.Finish(signals...)
+		nettest.Must(t, err)
+		nettest.Must(t, net.Validate())
+		nettest.Gives(t, net, x, values...)
+
+		again, inputs := circuit.New(2)
+		copied, err := again.Finish(circuit.Apply(net, inputs)...)
+		nettest.Must(t, err)
+		nettest.Gives(t, copied, x, values...)
+	})
+}
+
+func TestCarryingIsSharedAndUnusedNeuronsAreDropped(t *testing.T) {
+	c, x := circuit.New(1)
+	early := circuit.ReLU(x[0])
+	circuit.ReLU(early.Add(circuit.Int(7)).After(9))
+	net, err := c.Finish(circuit.ReLU(early.After(4)).Add(circuit.ReLU(early.Sub(circuit.Int(1)).After(4))))
+	nettest.Must(t, err)
+	var widths []int
+	for _, layer := range net.Layers {
+		widths = append(widths, layer.Outputs())
+	}
+	if !slices.Equal(widths, []int{1, 1, 1, 1, 2, 1}) {
+		t.Errorf("widths %v", widths)
+	}
+}
+
+func TestLayersKeepTheOrderOfCreation(t *testing.T) {
+	c, x := circuit.New(1)
+	var units []circuit.Signal
+	for i := range 4 {
+		units = append(units, circuit.ReLU(x[0].Sub(circuit.Int(i))))
+	}
+	net, err := c.Finish(units[3].After(3), units[1], units[2], units[0])
+	nettest.Must(t, err)
+	if got := net.Layers[3].Columns; !slices.Equal(got, []int32{3, 1, 2, 0}) {
+		t.Errorf("the outputs read the columns %v", got)
+	}
+}
+
+func TestLongWeightsAreExact(t *testing.T) {
+	long := dyadic.Pow2(200).Add(dyadic.Pow2(100)).Sub(dyadic.Int(1))
+	c, x := circuit.New(1)
+	net, err := c.Finish(circuit.ReLU(x[0].Mul(long)), circuit.ReLU(x[0].Times(3)))
+	nettest.Must(t, err)
+	got := reference.Exact(net, []float64{1})
+	if got[0].Cmp(long) != 0 || got[1].Float64() != 3 || net.FitsFloat64() {
+		t.Errorf("got %v and %v", got[0].Big(), got[1].Big())
+	}
+	_, err = c.Finish(x[0].Shift(2000))
+	nettest.Refused(t, err, "range")
+}

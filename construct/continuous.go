@@ -1,0 +1,146 @@
+package construct
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// ContinuousOptions are the choices of [Continuous]. Only N and L must be set.
+type ContinuousOptions struct {
+	// N and L are the theorem's parameters for width and depth.
+	N, L      int
+	Smoothing Smoothing
+	// Ramp is the ramps' width as a fraction of a cell, rounded down to a power of
+	// two. The default is 2^−20, or without smoothing what P needs.
+	Ramp float64
+	// P ≥ 1 names the Lᵖ error that the ramps must not spoil when there is no
+	// smoothing. The default is 2.
+	P float64
+	// WordBits is the length of the longest integer that a weight may hold. The
+	// default is 53, which float64 runs exactly. See also [NoWordLimit].
+	WordBits int
+	// Modulus is the target's modulus of continuity, for the theorem's error. The
+	// default is an estimate. It has no part in the network or the proved bound.
+	Modulus Modulus
+}
+
+// Continuous builds the network of Shen, Yang and Zhang's Theorem 1.1 for a target
+// on a box, or without smoothing that of their Theorem 2.1. The network is
+// constant on each of about N²L²·log₃(N+2) cells.
+func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*Result, error) {
+	box, err := o.check(p)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := planContinuous(box, o)
+	if err != nil {
+		return nil, err
+	}
+	ramp, err := chooseRamp(o.Ramp, o.Smoothing, plan.dim, plan.k, plan.wordLimit)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.CheckFinite(ctx); err != nil {
+		return nil, err
+	}
+	g := &Guarantee{Spec: p.Spec, Problem: p.Fingerprint(), N: o.N, L: o.L, Cells: int64(plan.cells), Grid: newGrid(box, plan.k, o.Smoothing)}
+	table, err := sampleLevels(ctx, p, &g.Grid, plan)
+	if err != nil {
+		return nil, err
+	}
+	if o.Smoothing == NoSmoothing && o.Ramp == 0 {
+		ramp = g.rampForLp(cmp.Or(o.P, 2), table.top, plan.wordLimit)
+	}
+	g.setRamp(ramp, o.Ramp)
+	net, err := buildContinuous(ctx, &g.Grid, plan, table)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.proveLevels(ctx, p, table); err != nil {
+		return nil, err
+	}
+	if err := g.stateTheorem(p, o, net.Size()); err != nil {
+		return nil, err
+	}
+	return g.seal(net)
+}
+
+func (o ContinuousOptions) check(p problem.Problem) (domain.Box, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	box, ok := p.Set.(domain.Box)
+	switch {
+	case !ok:
+		return nil, refusal.Errorf("the continuous construction needs a box, and %s is not one; use the smooth construction", p.Set)
+	case !o.Smoothing.valid():
+		return nil, unknownSmoothing(o.Smoothing.String())
+	case o.P != 0 && !(o.P >= 1):
+		return nil, refusal.Errorf("an Lᵖ error needs p ≥ 1, not %g", o.P)
+	}
+	return box, checkParameters(o.N, o.L)
+}
+
+// rampForLp returns a ramp so narrow that the ramps, which have measure dδ and an
+// error of up to top levels, add a sixteenth of a level to the Lᵖ error.
+func (g *Guarantee) rampForLp(p float64, top, wordBits int) int {
+	wanted := math.Floor(-p*math.Log2(16*float64(max(top, 1))) - math.Log2(float64(len(g.Grid.Scale))))
+	narrowest := narrowestRamp(g.Grid.K, wordBits)
+	if wanted < float64(narrowest) {
+		g.note("The ramps cannot be narrower than 2^%d of a cell at this precision, so they may raise the L%g error.", narrowest, p)
+		return narrowest
+	}
+	return max(narrowest, min(usualRamp, int(wanted)))
+}
+
+func buildContinuous(ctx context.Context, grid *Grid, plan continuousPlan, table *levels) (*network.Network, error) {
+	longest := max(plan.entries-1, whole.Bits(table.top)+1)
+	if longest > plan.wordLimit {
+		return nil, refusal.Errorf("the target takes %d levels, which do not fit words of %d bits; allow %d bits", table.top+1, plan.wordLimit, whole.Bits(table.top)+1)
+	}
+	walks := table.walks(plan)
+	c, x := circuit.New(plan.dim)
+	var values, gates []circuit.Signal
+	for _, y := range grid.views(grid.scaled(x)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		values = append(values, plan.read(walks, y, grid.rampExponent()))
+		if grid.Smoothing == Gate {
+			gates = append(gates, gadget.Gate(y, grid.K, grid.rampExponent()))
+		}
+	}
+	level := grid.Smoothing.join(values, gates, dyadic.Int(table.top))
+	net, err := c.Finish(level.Mul(dyadic.Float(table.step)).Add(circuit.Float(table.low)))
+	if err != nil {
+		return nil, err
+	}
+	net.WordBits = grid.bitsNeeded(max(longest, whole.Bits(plan.words)))
+	return net, nil
+}
+
+// read is one copy: the level of the cell that y is in.
+func (p continuousPlan) read(walks *gadget.Walks, y []circuit.Signal, ramp int) circuit.Signal {
+	reals := gadget.Stair{Radix: p.radix, Ramp: ramp}
+	var line circuit.Signal
+	for _, coordinate := range y[:p.dim-1] {
+		line = line.Times(p.k).Add(reals.Floor(coordinate, p.k))
+	}
+	wordInLine, rest := reals.Divide(y[p.dim-1], p.wordsPerLine, dyadic.Int(p.entries))
+	entry := reals.Floor(rest, p.entries)
+	word := circuit.Own(line.Times(p.wordsPerLine).Add(wordInLine))
+
+	integers := gadget.Stair{Radix: p.radix, Ramp: gadget.Integers}
+	row, column := integers.Divide(word, p.table.Rows(p.words), dyadic.Int(p.table.Columns))
+	return walks.Read(p.table, row, column, entry, p.group)
+}

@@ -1,0 +1,216 @@
+package construct
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/construct/internal/bound"
+	"github.com/evalgpu/evalgpu/construct/internal/parallel"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// A levelProof bounds the error of a piecewise constant network. The output lies
+// between the values of cells that some copy places x in, so the error is at most
+// the worst of each cell's value against the target on all x that can select it.
+type levelProof struct {
+	problem     problem.Problem
+	target      *formula.Formula
+	box         domain.Box
+	grid        *Grid
+	table       *levels
+	least, most float64 // the copies' offsets
+}
+
+// proveLevels sets the guarantee's bounds and suspects.
+func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *levels) error {
+	target, ok := p.Target.(*formula.Formula)
+	if !ok {
+		g.note("There is no proved bound, because the target is a Go function and not a formula.")
+		return nil
+	}
+	proof := &levelProof{problem: p, target: target, box: p.Set.Bounds(), grid: &g.Grid, table: table}
+	for _, offsets := range g.Grid.Offsets {
+		proof.least, proof.most = min(proof.least, slices.Min(offsets)), max(proof.most, slices.Max(offsets))
+	}
+	result, err := proof.search(ctx)
+	if err != nil {
+		return err
+	}
+	outputs := formula.Interval{Lo: table.low, Hi: table.value(table.top).Hi}
+	g.record(result, outputs, target.Enclose(proof.box))
+	return nil
+}
+
+func (p *levelProof) search(ctx context.Context) (bound.Result, error) {
+	cells := len(p.table.of)
+	uppers := make([]float64, cells)
+	witnesses := make([]bound.Witness, whole.CeilDiv(cells, cellsPerChunk))
+	err := parallel.Chunks(ctx, "bounding the error", cells, cellsPerChunk, func(first, end int) (err error) {
+		box, worst := make(domain.Box, len(p.box)), first
+		for cell := first; cell < end; cell++ {
+			if uppers[cell] = p.upper(cell, p.reach(cell, box)); uppers[cell] > uppers[worst] {
+				worst = cell
+			}
+		}
+		witnesses[first/cellsPerChunk], err = (&levelRegion{levelProof: p, cell: worst}).Probe()
+		return err
+	})
+	if err != nil {
+		return bound.Result{}, err
+	}
+	const enclosures = 1 << 20
+	search := bound.Search{Gap: 0.01, Splits: (enclosures + 2*cells) / (2 * len(p.box)), Floor: 0x1p-50 * math.Abs(p.table.low)}
+	for _, w := range witnesses {
+		search.See(w)
+	}
+	for cell, upper := range uppers {
+		if !search.Settle(upper) {
+			search.Add(&levelRegion{levelProof: p, cell: cell, bound: upper})
+		}
+	}
+	return search.Run(ctx)
+}
+
+// reach fills box with the points that can select a cell.
+func (p *levelProof) reach(cell int, box domain.Box) domain.Box {
+	for axis := len(box) - 1; axis >= 0; axis, cell = axis-1, cell/p.grid.K {
+		box[axis] = p.grid.span(axis, cell%p.grid.K, p.least, p.most, p.box[axis])
+	}
+	return box
+}
+
+func (p *levelProof) upper(cell int, box domain.Box) float64 {
+	return p.target.Enclose(box).Sub(p.table.value(p.table.of[cell])).Mag()
+}
+
+// A levelRegion is a part of a cell's reach.
+type levelRegion struct {
+	*levelProof
+	cell  int
+	part  domain.Box // nil for all of it
+	bound float64
+}
+
+func (r *levelRegion) Upper() float64 { return r.bound }
+
+func (r *levelRegion) sides() domain.Box {
+	if r.part == nil {
+		return r.reach(r.cell, make(domain.Box, len(r.box)))
+	}
+	return slices.Clone(r.part)
+}
+
+// clearOfWalls shrinks a box, where it can, to the points at which every copy is
+// open and in the region's cell.
+func (r *levelRegion) clearOfWalls(box domain.Box) domain.Box {
+	margin := 3 * r.grid.Ramp
+	for axis, cell := len(box)-1, r.cell; axis >= 0; axis, cell = axis-1, cell/r.grid.K {
+		if side := r.grid.span(axis, cell%r.grid.K, r.most+margin, r.least-margin, box[axis]); side.Lo <= side.Hi {
+			box[axis] = side
+		}
+	}
+	return box
+}
+
+// Probe tries the centre, and the two corners to which the target rises and falls.
+func (r *levelRegion) Probe() (bound.Witness, error) {
+	box := r.clearOfWalls(r.sides())
+	value := r.table.value(r.table.of[r.cell]).Mid()
+	worst := bound.Witness{Cell: r.cell, Error: -1}
+	var failure error
+	try := func(x []float64) float64 {
+		v, err := valueAt(r.problem, x)
+		if err != nil && failure == nil {
+			failure = err
+		}
+		if e := math.Abs(v - value); e > worst.Error {
+			worst.Point, worst.Error = slices.Clone(x), e
+		}
+		return v
+	}
+	x := centre(box)
+	low, high := slices.Clone(x), slices.Clone(x)
+	try(x)
+	for axis, side := range box {
+		low[axis], high[axis] = side.Lo, side.Hi
+		x[axis] = side.Lo
+		left := try(x)
+		if x[axis] = side.Hi; left > try(x) {
+			low[axis], high[axis] = side.Hi, side.Lo
+		}
+		x[axis] = side.Mid()
+	}
+	try(low)
+	try(high)
+	return worst, failure
+}
+
+// Split halves the box along the axis that helps most, or if none helps much along
+// the longest. So a ridge is not cut along its length.
+func (r *levelRegion) Split() ([]bound.Region, bool) {
+	const smallest, muchHelp = 0x1p-60, 0.95
+	box := r.sides()
+	var chosen struct {
+		axis           int
+		lower, higher  float64
+		score, inCells float64
+	}
+	chosen.axis = -1
+	for axis, side := range box {
+		inCells, cut := (side.Hi-side.Lo)*r.grid.Scale[axis], side.Mid()
+		if inCells < smallest || cut <= side.Lo || cut >= side.Hi {
+			continue
+		}
+		box[axis] = formula.Interval{Lo: side.Lo, Hi: cut}
+		lower := r.upper(r.cell, box)
+		box[axis] = formula.Interval{Lo: cut, Hi: side.Hi}
+		higher := r.upper(r.cell, box)
+		box[axis] = side
+		score := min(lower/2+higher/2, muchHelp*r.bound)
+		if chosen.axis < 0 || score < chosen.score || score == chosen.score && inCells > chosen.inCells {
+			chosen.axis, chosen.lower, chosen.higher, chosen.score, chosen.inCells = axis, lower, higher, score, inCells
+		}
+	}
+	if chosen.axis < 0 {
+		return nil, false
+	}
+	other, cut := slices.Clone(box), box[chosen.axis].Mid()
+	box[chosen.axis].Hi, other[chosen.axis].Lo = cut, cut
+	return []bound.Region{&levelRegion{r.levelProof, r.cell, box, chosen.lower}, &levelRegion{r.levelProof, r.cell, other, chosen.higher}}, true
+}
+
+func centre(box domain.Box) []float64 {
+	x := make([]float64, len(box))
+	for i, side := range box {
+		x[i] = side.Mid()
+	}
+	return x
+}
+
+// record takes the bounds and the suspects from a search off the ramps. The
+// network's outputs and the target's values lie in the given intervals.
+func (g *Guarantee) record(result bound.Result, outputs, values formula.Interval) {
+	for _, w := range result.Witnesses {
+		g.Suspects = append(g.Suspects, w.Point)
+	}
+	if math.IsInf(result.Upper, 1) {
+		g.note("There is no proved bound, because interval arithmetic cannot bound the target near %.6g.", result.Loosest)
+		return
+	}
+	g.Upper = &result.Upper
+	if g.Grid.Smoothing != NoSmoothing {
+		return
+	}
+	// On a ramp only the clamp holds the output. The target is within the bound of
+	// some output there too.
+	near := outputs.Add(formula.Interval{Lo: -result.Upper, Hi: result.Upper})
+	onRamps := min(near.Sub(outputs).Mag(), values.Sub(outputs).Mag())
+	g.Upper, g.UpperOffRamps = nil, &result.Upper
+	if !math.IsInf(onRamps, 1) {
+		g.Upper = new(max(onRamps, result.Upper))
+	}
+}

@@ -1,0 +1,83 @@
+package construct
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/parallel"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/interval"
+)
+
+// levels is the table of cell values: low + step·of[cell], with the last axis
+// running fastest. Neighbours in a word differ by at most one level.
+type levels struct {
+	low, step float64
+	of        []int
+	top       int
+}
+
+// cellsPerChunk is how many cells a core takes at a time.
+const cellsPerChunk = 4096
+
+// sampleLevels rounds the target's values at the cells' centres to levels.
+func sampleLevels(ctx context.Context, p problem.Problem, grid *Grid, plan continuousPlan) (*levels, error) {
+	samples := make([]float64, plan.cells)
+	err := parallel.Chunks(ctx, "sampling the target", plan.cells, cellsPerChunk, func(first, end int) (err error) {
+		x := make([]float64, plan.dim)
+		for cell := first; cell < end && err == nil; cell++ {
+			for axis, rest := plan.dim-1, cell; axis >= 0; axis, rest = axis-1, rest/plan.k {
+				x[axis] = grid.coordinate(axis, float64(rest%plan.k)+0.5)
+			}
+			samples[cell], err = valueAt(p, x)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &levels{low: slices.Min(samples), of: make([]int, plan.cells)}
+	t.step = (slices.Max(samples) - t.low) / float64(plan.dim*plan.k)
+	for word := range words(samples, plan) {
+		for i := 1; i < len(word); i++ {
+			t.step = max(t.step, math.Abs(word[i]-word[i-1]))
+		}
+	}
+	// The margin outweighs the rounding in the next loop, also among subnormal numbers.
+	t.step = math.Nextafter(t.step*(1+0x1p-20), math.Inf(1))
+	for cell, sample := range samples {
+		t.of[cell] = int(math.Round((sample - t.low) / t.step))
+	}
+	t.top = slices.Max(t.of)
+	return t, nil
+}
+
+// words cuts a list that has an entry for each cell into the plan's words.
+func words[T any](list []T, plan continuousPlan) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for line := range slices.Chunk(list, plan.k) {
+			for word := range slices.Chunk(line, plan.entries) {
+				if !yield(word) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (t *levels) walks(plan continuousPlan) *gadget.Walks {
+	walks := &gadget.Walks{Length: plan.entries}
+	for word := range words(t.of, plan) {
+		walks.Add(word)
+	}
+	return walks
+}
+
+// value encloses the network's output at a level, exact or rounded.
+func (t *levels) value(level int) formula.Interval {
+	return interval.Point(t.step).Mul(interval.Point(float64(level))).Add(interval.Point(t.low))
+}

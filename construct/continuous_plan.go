@@ -1,0 +1,97 @@
+package construct
+
+import (
+	"fmt"
+
+	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A continuousPlan is the layout of Shen, Yang and Zhang's network. Each line of
+// cells along the last axis is cut into words, and the words fill a table.
+type continuousPlan struct {
+	dim, k, cells       int
+	entries             int // cells in a word
+	wordsPerLine, words int
+	wordLimit           int
+	table               gadget.Table
+	radix               int // of the staircases
+	group               int // bits read at a time
+}
+
+const mostCells = 1 << 30
+
+// planContinuous lays the network out, or says what size would fit.
+func planContinuous(box domain.Box, o ContinuousOptions) (continuousPlan, error) {
+	limit, err := wordLimit(o.WordBits)
+	if err != nil {
+		return continuousPlan{}, err
+	}
+	try := func(n, l int) (continuousPlan, error) {
+		if max(n, l) > largestParameter {
+			return continuousPlan{}, fmt.Errorf("neither may pass %d", largestParameter)
+		}
+		plan := layOutContinuous(len(box), n, l, limit)
+		return plan, plan.fits(box, o.Smoothing)
+	}
+	plan, err := try(o.N, o.L)
+	if err == nil {
+		return plan, nil
+	}
+	advice, ok := smallerSize(o.N, o.L, func(n, l int) bool {
+		_, err := try(n, l)
+		return err == nil
+	})
+	if !ok {
+		advice = "no size fits, so move the box to the origin and scale it to about 1"
+	}
+	return plan, refusal.Errorf("N = %d, L = %d is too large: %w; %s", o.N, o.L, err, advice)
+}
+
+func layOutContinuous(dim, n, l, wordLimit int) continuousPlan {
+	p := continuousPlan{dim: dim, wordLimit: wordLimit, group: whole.Log(n+2, 3)}
+	stretched := whole.CeilRoot(2*l*l, 2) // ⌈√2·L⌉
+	entries, words := stretched*p.group, whole.Mul(n, n, stretched)
+	p.k = whole.Largest(mostCells+1, func(k int) bool {
+		return whole.Mul(whole.Pow(k, dim-1), whole.CeilDiv(k, entries)) <= words
+	})
+	// Words longer than a line are partly empty, which can leave K below the paper's.
+	p.k = max(p.k, whole.CellsPerAxis(n, l, dim))
+	p.cells = whole.Pow(p.k, dim)
+	p.entries = min(entries, p.k, wordLimit+1)
+	p.wordsPerLine = whole.CeilDiv(p.k, p.entries)
+	p.words = whole.Mul(whole.Pow(p.k, dim-1), p.wordsPerLine)
+
+	p.table = gadget.Table{Columns: min(6*n, whole.CeilRoot(whole.Mul(2, p.words), 2), p.words), SlabRows: 2 * n}
+	if p.table.Slabs(p.words) > 4*l {
+		// Short words take many slabs, so use all of the theorem's width.
+		p.table = gadget.Table{Columns: 8*n + 12, SlabRows: (8*n + 12) / 5}
+	}
+	p.radix = min(max(16, n), copyWidth(dim, n)/dim-3)
+	return p
+}
+
+func (p continuousPlan) fits(box domain.Box, smoothing Smoothing) error {
+	const bytesPerCell, weightsPerAxis = 24, 1000
+	if p.cells > mostCells {
+		return fmt.Errorf("it has more than %d cells", mostCells)
+	}
+	if finest := finestGrid(box); p.k > finest {
+		return fmt.Errorf("it has %d cells a side, and float64 resolves %d on %s", p.k, finest, box)
+	}
+	if p.k == 1 {
+		return nil
+	}
+	limbs := whole.CeilDiv(p.entries, 53)
+	weights := float64(smoothing.copies(p.dim)) * float64(3*p.words*limbs+p.words/p.table.SlabRows+weightsPerAxis*p.dim+(p.entries<<p.group)*8)
+	err := checkMemory(bytesPerCell*float64(p.cells) + bytesPerWeight*weights)
+	if err != nil && smoothing == Median {
+		err = fmt.Errorf("%w (the median takes 3^%d copies, where the gate takes %d)", err, p.dim, p.dim+1)
+	}
+	return err
+}
+
+// copyWidth is the width in Theorem 2.1.
+func copyWidth(dim, n int) int { return max(8*dim*whole.Root(n, dim)+3*dim, 16*n+30) }

@@ -1,0 +1,98 @@
+package construct
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Modulus of continuity bounds |f(x) − f(y)| for all x and y of the set that are
+// at most r apart in the Euclidean norm.
+type Modulus func(r float64) float64
+
+// Holder returns the modulus constant·r^exponent.
+func Holder(constant, exponent float64) Modulus {
+	return func(r float64) float64 { return constant * math.Pow(r, exponent) }
+}
+
+// stateTheorem records what the paper promises, and notes where the network differs.
+func (g *Guarantee) stateTheorem(p problem.Problem, o ContinuousOptions, size network.Size) error {
+	dim, n, l := p.Set.Dim(), float64(o.N), float64(o.L)
+	name, factor := "Shen–Yang–Zhang, Theorem 1.1", 131.0
+	width := whole.Mul(whole.Pow(3, dim+3), max(dim*whole.Root(o.N, dim), o.N+2))
+	depth := 11*o.L + 18 + 2*dim
+	if o.Smoothing == NoSmoothing {
+		name, factor, width, depth = "Shen–Yang–Zhang, Theorem 2.1", 130, copyWidth(dim, o.N), 11*o.L+18
+		g.note("Without smoothing the theorem's error holds only off the ramps, which are %.2g of the box.", float64(dim)*g.Grid.Ramp*(1-1/float64(g.Grid.K)))
+	}
+	radius := math.Pow(n*n*l*l*math.Log(n+2)/math.Log(3), -1/float64(dim))
+	omega, err := g.modulusAt(p, o.Modulus, radius)
+	if err != nil {
+		return err
+	}
+	g.Theorem = Theorem{Name: name, Depth: &depth, Estimated: o.Modulus == nil}
+	if width < whole.Huge {
+		g.Theorem.Width = &width
+	}
+	if promised := factor * math.Sqrt(float64(dim)) * omega; !math.IsInf(promised, 0) {
+		g.Theorem.Error = &promised
+	}
+	if size.Width > width || size.Depth > depth {
+		g.note("The network is larger than the theorem's, because its words are limited to %d bits.", size.Bits)
+	}
+	if g.Grid.K == 1 {
+		g.note("In %d dimensions this N and L give one cell, so the network is constant.", dim)
+	}
+	return nil
+}
+
+// modulusAt returns the modulus of the target, carried onto the unit cube.
+func (g *Guarantee) modulusAt(p problem.Problem, stated Modulus, radius float64) (float64, error) {
+	if stated == nil {
+		return estimateModulus(p, radius, g.Suspects)
+	}
+	radius *= float64(g.Grid.K) / slices.Min(g.Grid.Scale) // the longest side
+	omega := stated(radius)
+	if !(omega >= 0) || math.IsInf(omega, 1) {
+		return 0, refusal.Errorf("a modulus of continuity is finite and not negative, but the one given is %g at %g", omega, radius)
+	}
+	return omega, nil
+}
+
+// estimateModulus returns the largest difference among seeded pairs of points at
+// most radius apart in the unit cube. Some pairs start at the suspects.
+func estimateModulus(p problem.Problem, radius float64, suspects [][]float64) (float64, error) {
+	const pairs, fromSuspects = 1 << 14, 1 << 10
+	box, random := p.Set.Bounds(), rand.New(rand.NewPCG(1, 1))
+	x, y, direction := make([]float64, len(box)), make([]float64, len(box)), make([]float64, len(box))
+	omega := 0.0
+	for pair := range pairs {
+		for i, side := range box {
+			x[i], direction[i] = clamp(side.Lo+random.Float64()*(side.Hi-side.Lo), side), random.NormFloat64()
+		}
+		if pair < fromSuspects && len(suspects) > 0 {
+			copy(x, suspects[pair%len(suspects)])
+		}
+		floats.Scale(radius/floats.Norm(direction, 2), direction)
+		for i, side := range box {
+			y[i] = clamp(x[i]+direction[i]*(side.Hi-side.Lo), side)
+		}
+		u, err := valueAt(p, x)
+		if err != nil {
+			return 0, err
+		}
+		v, err := valueAt(p, y)
+		if err != nil {
+			return 0, err
+		}
+		omega = max(omega, math.Abs(u-v))
+	}
+	return omega, nil
+}

@@ -1,0 +1,115 @@
+package construct
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Result is a constructed network and what is known about it.
+type Result struct {
+	Network   *network.Network
+	Guarantee *Guarantee
+}
+
+// A Theorem is what a paper promises. What it does not state is nil.
+type Theorem struct {
+	Name  string   `json:"name"`
+	Width *int     `json:"width"`
+	Depth *int     `json:"depth"`
+	Error *float64 `json:"error"`
+	// Estimated says that Error rests on a modulus of continuity that was
+	// estimated from samples, which can only be too small.
+	Estimated bool `json:"estimated"`
+}
+
+// A Guarantee records how a network was made and what is proved about it. It holds
+// only for the weights, the target and the set that it was made for: see [Guarantee.Covers].
+type Guarantee struct {
+	Theorem Theorem `json:"theorem"`
+	// Spec is the problem as it was typed, or nil if it was made from Go values.
+	Spec *problem.Spec `json:"spec"`
+	// N and L are the theorem's parameters.
+	N int `json:"N"`
+	L int `json:"L"`
+	// Cells counts the cells that one copy stores, or the points that are memorized.
+	Cells int64 `json:"cells"`
+	Grid  Grid  `json:"grid"`
+	// Upper is a proved bound on the error over the whole set, for the network in
+	// exact arithmetic. It is nil if there is none, and a note says why.
+	Upper *float64 `json:"upper"`
+	// UpperOffRamps is the bound away from the ramps, for a network without smoothing.
+	UpperOffRamps *float64 `json:"upper_off_ramps,omitempty"`
+	// Suspects are up to 64 points of the set where the proof saw the worst errors,
+	// the worst first.
+	Suspects [][]float64 `json:"suspects,omitempty"`
+	// Notes are sentences for a report.
+	Notes []string `json:"notes,omitempty"`
+	// Weights is the network's Hash, and Problem the problem's Fingerprint.
+	Weights string `json:"weights"`
+	Problem string `json:"problem"`
+}
+
+// metaKey is where a network's Meta holds its guarantee.
+const metaKey = "guarantee"
+
+func (g *Guarantee) note(format string, args ...any) {
+	g.Notes = append(g.Notes, fmt.Sprintf(format, args...))
+}
+
+// seal ties the guarantee to the network's weights and stores it with them.
+func (g *Guarantee) seal(net *network.Network) (*Result, error) {
+	g.Weights = net.Hash()
+	record, err := json.Marshal(g)
+	if err != nil {
+		return nil, fmt.Errorf("recording the guarantee: %w", err)
+	}
+	net.Meta = map[string]string{metaKey: string(record)}
+	return &Result{net, g}, nil
+}
+
+// GuaranteeOf returns the record that a construction left with a network, or nil
+// if there is none.
+func GuaranteeOf(n *network.Network) (*Guarantee, error) {
+	record, ok := n.Meta[metaKey]
+	if !ok {
+		return nil, nil
+	}
+	g := &Guarantee{}
+	err := json.Unmarshal([]byte(record), g)
+	if err == nil {
+		err = g.validate(n.Inputs)
+	}
+	if err != nil {
+		return nil, refusal.Errorf("the network's %q record is damaged: %w; construct the network again, or remove that metadata key", metaKey, err)
+	}
+	return g, nil
+}
+
+func (g *Guarantee) validate(inputs int) error {
+	for _, x := range g.Suspects {
+		if len(x) != inputs {
+			return fmt.Errorf("it has a point with %d coordinates, and the network has %d inputs", len(x), inputs)
+		}
+	}
+	return g.Grid.validate(inputs)
+}
+
+// Covers reports whether the guarantee was made for these weights, this target
+// and this set.
+func (g *Guarantee) Covers(n *network.Network, p problem.Problem) (ok bool, whyNot string) {
+	switch fingerprint := p.Fingerprint(); {
+	case g.Weights != n.Hash():
+		return false, "the weights have changed since the network was constructed"
+	case g.Problem == "":
+		return false, "the network was not constructed from a formula"
+	case fingerprint == "":
+		return false, "a Go function cannot be matched with the formula that the network was constructed for"
+	case g.Problem != fingerprint:
+		return false, "the network was constructed for another target or set"
+	}
+	return true, ""
+}

@@ -1,0 +1,73 @@
+package construct
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+	"github.com/pbnjay/memory"
+
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// NoWordLimit as WordBits lets words be as long as in the papers. Such a network
+// may need exact arithmetic.
+const NoWordLimit = -1
+
+const (
+	// longestWord keeps a word's limbs inside float64's range of exponents.
+	longestWord = 960
+	// largestValue keeps a target's range finite.
+	largestValue = 0x1p1020
+	// largestParameter bounds N and L, so that their squares are integers.
+	largestParameter = 1 << 30
+	// bytesPerWeight is what a weight costs while its network is being built.
+	bytesPerWeight = 160
+)
+
+// wordLimit returns the length of the longest word that a WordBits option allows.
+func wordLimit(option int) (int, error) {
+	switch {
+	case option == 0:
+		return network.Float64Bits, nil
+	case option == NoWordLimit:
+		return longestWord, nil
+	case option < 0:
+		return 0, refusal.Errorf("a word cannot have %d bits", option)
+	}
+	return min(option, longestWord), nil
+}
+
+func checkParameters(n, l int) error {
+	if n < 1 || l < 1 {
+		return refusal.Errorf("N and L must be at least 1, and are %d and %d", n, l)
+	}
+	return nil
+}
+
+// memoryBudget is what a construction may use: half of the machine's memory.
+func memoryBudget() float64 {
+	const unknown = 8 << 30
+	if total := memory.TotalMemory(); total > 0 {
+		return float64(total) / 2
+	}
+	return unknown / 2
+}
+
+// checkMemory says, as the end of a sentence, if a construction is too large.
+func checkMemory(bytes float64) error {
+	if budget := memoryBudget(); bytes > budget {
+		return fmt.Errorf("it needs more than the %s of memory that a construction may use here", humanize.IBytes(uint64(budget)))
+	}
+	return nil
+}
+
+// smallerSize scales n and l down together until they fit, and says so.
+func smallerSize(n, l int, fits func(n, l int) bool) (advice string, ok bool) {
+	larger := max(n, l)
+	shrink := func(v, to int) int { return max(1, int(math.Round(float64(v)/float64(larger)*float64(to)))) }
+	to := whole.Largest(min(larger, largestParameter), func(to int) bool { return fits(shrink(n, to), shrink(l, to)) })
+	return fmt.Sprintf("N = %d, L = %d would fit", shrink(n, to), shrink(l, to)), to > 0
+}
