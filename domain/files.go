@@ -1,0 +1,89 @@
+package domain
+
+import (
+	"io"
+
+	"github.com/evalgpu/evalgpu/internal/table"
+)
+
+// ReadOptions says how to read a point file. The zero value reads every column
+// of a table or array, and x, y and z of a PLY file.
+type ReadOptions struct {
+	// Columns picks and orders the columns: names, numbers from 1, or ranges such as 2-5.
+	Columns []string
+	// Dim is the number of columns needed, or 0 for any. Another number is refused.
+	Dim int
+	// Transpose reads a file that has a point in each column.
+	Transpose bool
+	// Decimal is the decimal mark of a text file, "." or ",". Only an ambiguous file needs it.
+	Decimal string
+	// Notice, if not nil, hears of each line or column that is skipped and each assumption made.
+	Notice func(note string)
+}
+
+func (o ReadOptions) read(path string, labelled bool) (*table.Table, error) {
+	t, err := table.Read(path, table.Options{
+		Columns: o.Columns, Dim: o.Dim, Labelled: labelled, Transpose: o.Transpose, Decimal: o.Decimal,
+	})
+	if err == nil && o.Notice != nil {
+		for _, note := range t.Notes {
+			o.Notice(path + ": " + note)
+		}
+	}
+	return t, err
+}
+
+// ReadPoints reads one or more finite points from CSV or a relative of it, from
+// .npy, or from PLY.
+func ReadPoints(path string, o ReadOptions) (*List, error) {
+	t, err := o.read(path, false)
+	if err != nil {
+		return nil, err
+	}
+	return &List{Dims: t.Columns, Coordinates: t.Values}, nil
+}
+
+// A Table is points with a label each.
+type Table struct {
+	Points *List
+	Labels []float64
+	// Resolution is the place value of the finest digit that a label was written
+	// with: 0.001 for 126.201. It is 0 if the labels were not read as decimal text.
+	Resolution float64
+	// Names has the names of the coordinates and then the label's, or is nil.
+	Names []string
+	// Place names row i, counted from 0, as the file shows it: "row 3 (line 4)".
+	Place func(i int) string
+}
+
+// ReadTable reads a point file whose last column, after o.Columns, is a label.
+// o.Dim counts that column.
+func ReadTable(path string, o ReadOptions) (*Table, error) {
+	t, err := o.read(path, true)
+	if err != nil {
+		return nil, err
+	}
+	dims := t.Columns - 1
+	points := &List{Dims: dims, Coordinates: t.Values[:0]}
+	labels := make([]float64, t.Rows())
+	for i := range labels {
+		row := t.Values[i*t.Columns:]
+		labels[i] = row[dims]
+		points.Coordinates = append(points.Coordinates, row[:dims]...)
+	}
+	return &Table{Points: points, Labels: labels, Resolution: t.Resolution, Names: t.Names, Place: t.Place}, nil
+}
+
+// WriteCSV writes a line for each point, with numbers that read back exactly.
+func WriteCSV(w io.Writer, points *List) error {
+	return table.WriteCSV(w, points.Coordinates, points.Dims)
+}
+
+// WritePoints writes a .csv file, or a .npy file of shape [points, Dims], whole or not at all.
+func WritePoints(path string, points *List) error {
+	return table.Write(path, points.Coordinates, points.Dims)
+}
+
+// CheckWritable reports whether [WritePoints] could create path, so that long
+// work need not be done in vain.
+func CheckWritable(path string) error { return table.Check(path) }

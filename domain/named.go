@@ -1,0 +1,94 @@
+package domain
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// named holds the sets that have a name. Each lies in a unit cube.
+var named = map[string]func() (Set, error){
+	"cantor":     thirds("cantor", 1, 0),
+	"carpet":     thirds("carpet", 2, 1),
+	"menger":     thirds("menger", 3, 1),
+	"sierpinski": sierpinski,
+	"koch":       koch,
+	"helix":      manifold("helix", 1, "(0.5 + 0.4*cos(4*pi*t), 0.5 + 0.4*sin(4*pi*t), t)"),
+	"sphere": manifold("sphere", 2,
+		"(0.5 + 0.5*sin(pi*t2)*cos(2*pi*t1), 0.5 + 0.5*sin(pi*t2)*sin(2*pi*t1), 0.5 - 0.5*cos(pi*t2))"),
+	"torus": manifold("torus", 2,
+		"(0.5 + (0.35 + 0.15*cos(2*pi*t2))*cos(2*pi*t1), 0.5 + (0.35 + 0.15*cos(2*pi*t2))*sin(2*pi*t1), 0.5 + 0.15*sin(2*pi*t2))"),
+	"swiss-roll": manifold("swiss-roll", 2,
+		"(0.5 + (1 + 2*t1)/6*cos(1.5*pi*(1 + 2*t1)), t2, 0.5 + (1 + 2*t1)/6*sin(1.5*pi*(1 + 2*t1)))"),
+}
+
+func manifold(name string, dimension float64, source string) func() (Set, error) {
+	return func() (Set, error) {
+		coordinates, err := formula.ParseTuple(source)
+		if err != nil {
+			return nil, err
+		}
+		return newParametric(name, coordinates, dimension)
+	}
+}
+
+// thirds cuts a cube in three along each axis, and keeps the parts that are in
+// the middle on at most the given number of axes.
+func thirds(name string, dim, middles int) func() (Set, error) {
+	return func() (Set, error) {
+		f := &fractal{name: name, bounds: Cube(dim, 0, 1), ratio: 1.0 / 3}
+		for part := range int(math.Pow(3, float64(dim))) {
+			m, inMiddle, isCorner := similarity{re: f.ratio}, 0, true
+			var corner vector
+			for a := range dim {
+				digit := part % 3
+				part /= 3
+				m.shift[a], corner[a] = float64(digit)/3, float64(digit)/2
+				if digit == 1 {
+					inMiddle, isCorner = inMiddle+1, false
+				}
+			}
+			if inMiddle <= middles {
+				f.maps = append(f.maps, m)
+			}
+			if isCorner {
+				f.hull = append(f.hull, corner)
+			}
+		}
+		return f.finish(), nil
+	}
+}
+
+const root3 = 1.7320508075688772935274463415058723669428
+
+// sierpinski is the equilateral triangle with base [0,1].
+func sierpinski() (Set, error) {
+	f := &fractal{
+		name: "sierpinski", bounds: underApex(root3 / 2), ratio: 0.5,
+		hull: []vector{{0, 0}, {0.5, root3 / 2}, {1, 0}},
+	}
+	for _, corner := range f.hull {
+		f.maps = append(f.maps, similarity{re: 0.5, shift: vector{corner[0] / 2, corner[1] / 2}})
+	}
+	return f.finish(), nil
+}
+
+// koch is the curve from (0,0) to (1,0).
+func koch() (Set, error) {
+	f := &fractal{
+		name: "koch", bounds: underApex(root3 / 6), ratio: 1.0 / 3,
+		hull: []vector{{0, 0}, {0.5, root3 / 6}, {1, 0}},
+		maps: []similarity{
+			{re: 1.0 / 3},
+			{re: 1.0 / 6, im: root3 / 6, shift: vector{1.0 / 3, 0}},
+			{re: 1.0 / 6, im: -root3 / 6, shift: vector{0.5, root3 / 6}},
+			{re: 1.0 / 3, shift: vector{2.0 / 3, 0}},
+		},
+	}
+	return f.finish(), nil
+}
+
+// underApex returns [0,1]x[0,height], for a height that was rounded.
+func underApex(height float64) Box {
+	return Box{{Lo: 0, Hi: 1}, {Lo: 0, Hi: math.Nextafter(height, 1)}}
+}

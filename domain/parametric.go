@@ -1,0 +1,166 @@
+package domain
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A parametric set is the image of a unit cube under its chart.
+type parametric struct {
+	name        string
+	coordinates chart
+	known       float64 // its dimension, or 0
+	roots       []Piece
+	bounds      Box
+}
+
+// Parametric returns the image of the unit cube under the given coordinates, as
+// from [formula.ParseTuple]. They must be provably bounded there.
+func Parametric(coordinates []*formula.Formula) (Set, error) {
+	sources := make([]string, len(coordinates))
+	for a, f := range coordinates {
+		sources[a] = f.String()
+	}
+	return newParametric("("+strings.Join(sources, ", ")+")", slices.Clone(coordinates), 0)
+}
+
+func parseParametric(source string) (Set, error) {
+	coordinates, err := formula.ParseTuple(source)
+	if err != nil {
+		return nil, err
+	}
+	return newParametric(source, coordinates, 0)
+}
+
+func newParametric(name string, coordinates chart, dimension float64) (Set, error) {
+	if err := Cube(len(coordinates), 0, 0).Validate(); err != nil {
+		return nil, err
+	}
+	s := &parametric{name: name, coordinates: coordinates, known: dimension}
+	roots, err := s.boundedPatches()
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		s.roots = append(s.roots, root)
+	}
+	s.bounds = tightBounds(s.roots)
+	for _, root := range roots {
+		root.box.clip(s.bounds)
+	}
+	return s, s.bounds.Validate()
+}
+
+// boundedPatches splits the parameters until every enclosure is finite. That of
+// 1/(t*t-t+1), for one, is not at first.
+func (s *parametric) boundedPatches() (bounded []*patch, err error) {
+	const maxSplits = 4096
+	todo := Cube(s.coordinates.inputs(), 0, 1).Pieces()
+	for splits := 0; len(todo) > 0; {
+		parameters := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		box := s.coordinates.enclose(parameters.Box())
+		axis := slices.IndexFunc(box, func(side formula.Interval) bool { return !finite(side.Hi - side.Lo) })
+		if axis < 0 {
+			bounded = append(bounded, &patch{s.coordinates, parameters.Box(), box})
+			continue
+		}
+		parts := parameters.Split()
+		if splits++; parts == nil || splits > maxSplits || parameters.Box().Side() < 0x1p-40 {
+			return nil, refusal.Errorf("coordinate %d of %.200s may be undefined or unbounded near t = %.6g; each t runs over [0,1], and max(0, …) guards a square root",
+				axis+1, s.name, parameters.Point())
+		}
+		todo = append(todo, parts[1], parts[0])
+	}
+	return bounded, nil
+}
+
+func (s *parametric) Dim() int                           { return len(s.coordinates) }
+func (s *parametric) Bounds() Box                        { return s.bounds.Bounds() }
+func (s *parametric) String() string                     { return s.name }
+func (s *parametric) Sample(n int64, seed uint64) Points { return s.coordinates.sample(n, seed) }
+func (s *parametric) Pieces() []Piece                    { return slices.Clone(s.roots) }
+func (s *parametric) chart() chart                       { return s.coordinates }
+func (s *parametric) dimension() (float64, bool)         { return s.known, s.known > 0 }
+
+func (s *parametric) identify(w io.Writer) {
+	fmt.Fprint(w, "parametric")
+	for _, f := range s.coordinates {
+		fmt.Fprint(w, " ", f.Fingerprint())
+	}
+	fmt.Fprint(w, ";")
+}
+
+func (c chart) enclose(parameters Box) Box {
+	box := make(Box, len(c))
+	for a, f := range c {
+		box[a] = f.Enclose(parameters)
+	}
+	return box
+}
+
+// A patch is the image of a box of parameters.
+type patch struct {
+	chart      chart
+	parameters Box
+	box        Box
+}
+
+func (p *patch) Box() Box { return p.box }
+
+func (p *patch) Point() []float64 {
+	t, x := p.parameters.Centre(), make([]float64, len(p.chart))
+	for a, f := range p.chart {
+		x[a] = f.At(t)
+	}
+	return x
+}
+
+func (p *patch) Split() []Piece {
+	if p.box.Side() == 0 {
+		return nil
+	}
+	first := p.axisToSplit()
+	for i := range p.parameters {
+		if lower, upper, ok := p.parameters.halves((first + i) % len(p.parameters)); ok {
+			return []Piece{p.part(lower), p.part(upper)}
+		}
+	}
+	return nil
+}
+
+func (p *patch) part(parameters Box) *patch {
+	return &patch{p.chart, parameters, p.chart.enclose(parameters).clip(p.box)}
+}
+
+// axisToSplit returns the parameter that alone moves the point furthest. Where
+// none explains the size of the box, as at a saddle, it returns the widest.
+func (p *patch) axisToSplit() int {
+	if len(p.parameters) < 2 {
+		return 0
+	}
+	line := pointBox(p.parameters.Centre())
+	furthest, widest, reach := 0, 0, 0.0
+	for i, side := range p.parameters {
+		centre := line[i]
+		line[i] = side
+		if r := p.chart.enclose(line).clip(p.box).Side(); r > reach {
+			furthest, reach = i, r
+		}
+		line[i] = centre
+		if side.Hi-side.Lo > p.parameters[widest].Hi-p.parameters[widest].Lo {
+			widest = i
+		}
+	}
+	// A jump keeps its reach however finely it is cut, and must not starve the others.
+	chosen := p.parameters[furthest]
+	if 4*float64(len(p.parameters))*reach < p.box.Side() || chosen.Hi-chosen.Lo < 0x1p-24*p.parameters.Side() {
+		return widest
+	}
+	return furthest
+}

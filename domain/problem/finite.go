@@ -1,0 +1,232 @@
+package problem
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// NotFinite returns the refusal for a target that is NaN or infinite at x.
+func (p Problem) NotFinite(x []float64) error {
+	value := p.Target.At(x)
+	if !math.IsNaN(value) {
+		return refusal.Errorf("the target is %v at %s, a point of %s; choose a set that leaves the point out with --on, or define the target there with a conditional, such as x == 0 ? 1 : sin(x)/x",
+			value, describe(x), p.Set)
+	}
+	return refusal.Errorf("the target is undefined (NaN) at %s, a point of %s; define it there with a conditional, such as x == 0 ? 1 : sin(x)/x, or choose a set that leaves the point out with --on",
+		describe(x), p.Set)
+}
+
+func describe(x []float64) string {
+	if len(x) == 1 {
+		return fmt.Sprint("x = ", x[0])
+	}
+	return "x = (" + strings.Join(strings.Fields(strings.Trim(fmt.Sprint(x), "[]")), ", ") + ")"
+}
+
+// CheckFinite looks for a point of the set where the target is NaN or infinite,
+// or for a pole between two floats, and refuses the problem if it finds one.
+// It tries every point of a cloud. Elsewhere it follows a formula's infinite
+// enclosures with bounded effort, so passing is no proof.
+func (p Problem) CheckFinite(ctx context.Context) error {
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	switch set := p.Set.(type) {
+	case *domain.Cloud:
+		return p.checkAll(ctx, set.Points())
+	case domain.Box:
+		if err := p.checkCorners(set); err != nil {
+			return err
+		}
+	}
+	pieces := p.Set.Pieces()
+	if f, ok := p.Target.(*formula.Formula); ok {
+		return screen{Problem: p, formula: f, bounds: p.Set.Bounds()}.run(ctx, pieces)
+	}
+	return p.check(pieces[0].Point())
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func (p Problem) check(x []float64) error {
+	if !finite(p.Target.At(x)) {
+		return p.NotFinite(x)
+	}
+	return nil
+}
+
+func (p Problem) checkAll(ctx context.Context, points *domain.List) error {
+	for i := range int(points.Len()) {
+		if i%4096 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := p.check(points.Row(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkCorners tries all the corners of a box of up to 8 axes, and 256 of a larger one.
+func (p Problem) checkCorners(box domain.Box) error {
+	const free = 8
+	x := make([]float64, len(box))
+	for corner := range 1 << min(len(box), free) {
+		for a, side := range box {
+			if x[a] = side.Lo; corner>>(a%free)&1 == 1 {
+				x[a] = side.Hi
+			}
+		}
+		if err := p.check(x); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A screen chases the pieces on which a formula's enclosure is infinite.
+type screen struct {
+	Problem
+	formula *formula.Formula
+	bounds  domain.Box
+}
+
+// run spreads out before it dives, so that one false alarm, such as the guarded
+// line of x == 0 ? 1 : sin(x)/x, cannot use up all the effort.
+func (s screen) run(ctx context.Context, pieces []domain.Piece) error {
+	const spreadSplits, maxDives = 128, 16
+	queue, err := s.suspects(pieces)
+	for range spreadSplits {
+		if err != nil || len(queue) == 0 {
+			return err
+		}
+		var parts []domain.Piece
+		parts, err = s.refine(queue[0])
+		queue = append(queue[1:], parts...)
+	}
+	s.sortByMagnitude(queue)
+	for _, piece := range slices.Backward(queue[max(len(queue)-maxDives, 0):]) {
+		if err != nil {
+			break
+		}
+		err = s.dive(ctx, piece)
+	}
+	return err
+}
+
+// dive searches depth first, towards large values, for as long as reaching the bottom takes twice.
+func (s screen) dive(ctx context.Context, piece domain.Piece) error {
+	stack := []domain.Piece{piece}
+	for steps := min(200*len(s.bounds), 2000); steps > 0 && len(stack) > 0 && ctx.Err() == nil; steps-- {
+		parts, err := s.refine(stack[len(stack)-1])
+		if err != nil {
+			return err
+		}
+		s.sortByMagnitude(parts)
+		stack = append(stack[:len(stack)-1], parts...)
+	}
+	return ctx.Err()
+}
+
+func (s screen) sortByMagnitude(pieces []domain.Piece) {
+	magnitude := func(p domain.Piece) float64 { return math.Abs(s.formula.At(p.Point())) }
+	slices.SortStableFunc(pieces, func(p, q domain.Piece) int { return cmp.Compare(magnitude(p), magnitude(q)) })
+}
+
+// suspects keeps the pieces whose enclosure is infinite, and tries their points.
+func (s screen) suspects(pieces []domain.Piece) (kept []domain.Piece, err error) {
+	for _, piece := range pieces {
+		if e := s.formula.Enclose(piece.Box()); finite(e.Lo) && finite(e.Hi) {
+			continue
+		}
+		if err := s.check(piece.Point()); err != nil {
+			return nil, err
+		}
+		kept = append(kept, piece)
+	}
+	return kept, nil
+}
+
+// refine returns the suspect parts of a piece, or judges one that is as good as a point.
+func (s screen) refine(piece domain.Piece) ([]domain.Piece, error) {
+	box := piece.Box()
+	if !s.negligible(box) {
+		if parts := piece.Split(); parts != nil {
+			return s.suspects(parts)
+		}
+	}
+	if _, solid := s.Set.(domain.Box); solid {
+		if err := s.checkCorners(box); err != nil {
+			return nil, err
+		}
+	}
+	x := slices.Clone(piece.Point())
+	for a, side := range box {
+		if side.Lo <= 0 && 0 <= side.Hi {
+			x[a] = 0
+		}
+	}
+	if err := s.check(x); err != nil {
+		return nil, err
+	}
+	if s.isPole(x, box) {
+		return nil, refusal.Errorf("the target grows without bound near %s, a point of %s; choose a set that leaves the pole out with --on",
+			describe(x), s.Set)
+	}
+	return nil, nil
+}
+
+// negligible stops a dive towards 0, where floats go on for a thousand halvings.
+func (s screen) negligible(box domain.Box) bool {
+	for a, side := range box {
+		whole := s.bounds[a].Hi - s.bounds[a].Lo
+		if side.Hi-side.Lo > 0x1p-80*whole && side.Hi > math.Nextafter(side.Lo, side.Hi) {
+			return false
+		}
+	}
+	return true
+}
+
+// isPole reports whether the target diverges as x is approached along some axis.
+func (s screen) isPole(x []float64, box domain.Box) bool {
+	for a, side := range box {
+		step := max(side.Hi-side.Lo, 0x1p-52*math.Abs(x[a]), 0x1p-80*(s.bounds[a].Hi-s.bounds[a].Lo))
+		if s.diverges(x, a, step) || s.diverges(x, a, -step) {
+			return true
+		}
+	}
+	return false
+}
+
+// diverges steps towards x, 8 times closer each time, and reports whether the
+// target keeps moving one way by steps that do not shrink. A logarithm's are equal.
+func (s screen) diverges(x []float64, axis int, step float64) bool {
+	y := slices.Clone(x)
+	var values []float64
+	for distance := 0x1p30 * step; math.Abs(distance) >= 0x1p6*math.Abs(step) && len(values) < 9; distance /= 8 {
+		if y[axis] = x[axis] + distance; !s.bounds.Contains(y) {
+			return false
+		}
+		values = append(values, s.formula.At(y))
+	}
+	largest := values[1] - values[0]
+	if !(math.Abs(largest) > 0x1p-40*math.Abs(values[0])) {
+		return false // rounding noise
+	}
+	for i := 2; i < len(values); i++ {
+		growth := (values[i] - values[i-1]) / largest
+		if !(growth > 0.9) {
+			return false
+		}
+		largest *= max(growth, 1)
+	}
+	return true
+}

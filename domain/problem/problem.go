@@ -1,0 +1,133 @@
+// Package problem pairs a target function with the set on which to approximate it.
+package problem
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Spec is a problem as the user typed it.
+type Spec struct {
+	// Target is a formula, or the name of a test function.
+	Target string `json:"target"`
+	// On is a set as [domain.Parse] reads it. The default is a named target's own
+	// box, or else the unit cube of the target's variables.
+	On string `json:"on,omitempty"`
+	// Embed, if not 0, moves the set and the target into ℝ^Embed.
+	Embed int `json:"embed,omitempty"`
+	// EmbedSeed chooses the isometry that does so.
+	EmbedSeed uint64 `json:"embed_seed,omitempty"`
+	// Thicken enlarges the set by this distance, after any embedding.
+	Thicken float64 `json:"thicken,omitempty"`
+
+	// Columns, Transpose, Decimal and Notice are the [domain.ReadOptions] for a point file.
+	Columns   []string          `json:"columns,omitempty"`
+	Transpose bool              `json:"transpose,omitempty"`
+	Decimal   string            `json:"decimal,omitempty"`
+	Notice    func(note string) `json:"-"`
+}
+
+// A Problem is a target and a set.
+type Problem struct {
+	Target formula.Target
+	Set    domain.Set
+	// Spec is nil for a problem made from Go values.
+	Spec *Spec
+}
+
+// Resolve parses the target and the set, and checks that they fit together.
+// It leaves the target's values to [Problem.CheckFinite].
+func (s Spec) Resolve() (Problem, error) {
+	if strings.TrimSpace(s.Target) == "" {
+		return Problem{}, refusal.Errorf("there is no target; give one, such as --target 'sin(2*pi*x)'")
+	}
+	target, err := formula.Parse(s.Target)
+	if err != nil {
+		return Problem{}, err
+	}
+	var set domain.Set
+	switch {
+	case s.On != "":
+		set, err = s.parseSet()
+	case target.Box() != nil:
+		set = domain.Box(target.Box())
+	default:
+		set = domain.Cube(max(target.Inputs(), 1), 0, 1)
+	}
+	if err == nil {
+		err = Problem{Target: target, Set: set}.Validate()
+	}
+	if err != nil {
+		return Problem{}, err
+	}
+	set, isometry, err := s.move(set)
+	if err != nil {
+		return Problem{}, err
+	}
+	if isometry != nil {
+		target = target.Compose(isometry.Inverse())
+	}
+	s.Notice = nil
+	return Problem{Target: target, Set: set, Spec: &s}, nil
+}
+
+// ResolveSet returns the set alone, for work that needs no target.
+func (s Spec) ResolveSet() (domain.Set, error) {
+	set, err := s.parseSet()
+	if err == nil {
+		set, _, err = s.move(set)
+	}
+	return set, err
+}
+
+func (s Spec) parseSet() (domain.Set, error) {
+	return domain.Parse(s.On, domain.ReadOptions{Columns: s.Columns, Transpose: s.Transpose, Decimal: s.Decimal, Notice: s.Notice})
+}
+
+// move embeds and thickens a set. The isometry is nil without an embedding.
+func (s Spec) move(set domain.Set) (_ domain.Set, isometry *domain.Isometry, err error) {
+	if s.Embed != 0 {
+		if isometry, err = domain.NewIsometry(set.Dim(), s.Embed, s.EmbedSeed); err != nil {
+			return nil, nil, err
+		}
+		if set, err = isometry.Embed(set); err != nil {
+			return nil, nil, err
+		}
+	}
+	set, err = domain.Thicken(set, s.Thicken)
+	return set, isometry, err
+}
+
+// Validate refuses a problem whose parts are missing or do not fit together.
+// What [Spec.Resolve] returns is valid.
+func (p Problem) Validate() error {
+	if p.Target == nil || p.Set == nil {
+		return refusal.Errorf("a problem needs a target and a set")
+	}
+	if f, ok := p.Target.(*formula.Formula); ok && f.Inputs() > p.Set.Dim() {
+		return refusal.Errorf("the target uses x%d, but %s lies in ℝ^%d; use fewer variables, or a set such as --on '[0,1]^%[1]d'",
+			f.Inputs(), p.Set, p.Set.Dim())
+	}
+	return p.Set.Bounds().Validate()
+}
+
+// Fingerprint returns a string that two problems share when they have the same
+// target and set, however those are spelled; a cloud counts by its content. It is
+// empty if the target is a Go function or the set is not from package domain.
+func (p Problem) Fingerprint() string {
+	f, ok := p.Target.(*formula.Formula)
+	if !ok {
+		return ""
+	}
+	set := domain.Fingerprint(p.Set)
+	if set == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(f.Fingerprint() + " on " + set))
+	return hex.EncodeToString(sum[:])
+}

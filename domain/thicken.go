@@ -1,0 +1,127 @@
+package domain
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/bits"
+
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/splitmix"
+)
+
+// Thicken returns the points within r of a set of this package, in the maximum
+// norm: each point grows into a cube of side 2r. The result is solid.
+func Thicken(s Set, r float64) (Set, error) {
+	if !(r >= 0 && finite(r)) {
+		return nil, refusal.Errorf("cannot thicken a set by %v; give a finite distance of 0 or more", r)
+	}
+	if r == 0 {
+		return s, nil
+	}
+	bounds := s.Bounds().inflated(r)
+	if err := bounds.Validate(); err != nil {
+		return nil, err
+	}
+	t := thickened{core: s, r: r, bounds: bounds}
+	switch s := s.(type) {
+	case Box:
+		return bounds, nil
+	case charted:
+		if s.chart().inputs()+s.Dim() > MaxDim {
+			return nil, refusal.Errorf("cannot thicken %s: its parameters and coordinates number more than %d", s, MaxDim)
+		}
+		return &thickenedChart{t, s}, nil
+	case *Cloud:
+		return &thickenedCloud{t, s}, nil
+	}
+	return nil, refusal.Errorf("cannot thicken %s; thicken a box, a named or parametric set or a cloud", s)
+}
+
+// inflated returns a box that provably holds every point within r of b.
+func (b Box) inflated(r float64) Box {
+	box := make(Box, len(b))
+	for a, side := range b {
+		box[a] = formula.Interval{Lo: -sumUp(-side.Lo, r), Hi: sumUp(side.Hi, r)}
+	}
+	return box
+}
+
+// sumUp returns x + y rounded up.
+func sumUp(x, y float64) float64 {
+	sum := x + y
+	if sum-x < y || sum-y < x { // one of these differences is exact
+		return math.Nextafter(sum, math.Inf(1))
+	}
+	return sum
+}
+
+type thickened struct {
+	core   Set
+	r      float64
+	bounds Box
+}
+
+func (t *thickened) Dim() int                   { return len(t.bounds) }
+func (t *thickened) Bounds() Box                { return t.bounds.Bounds() }
+func (t *thickened) String() string             { return fmt.Sprintf("%s thickened by %v", t.core, t.r) }
+func (t *thickened) dimension() (float64, bool) { return float64(t.Dim()), true }
+
+func (t *thickened) identify(w io.Writer) {
+	fmt.Fprintf(w, "thickened %v;", t.r)
+	t.core.(identified).identify(w)
+}
+
+func (t *thickened) Pieces() []Piece {
+	return []Piece{t.piece(t.bounds, t.sources(t.core.Pieces()))}
+}
+
+type thickenedChart struct {
+	thickened
+	charted charted
+}
+
+func (t *thickenedChart) Sample(n int64, seed uint64) Points { return t.chart().sample(n, seed) }
+
+func (t *thickenedChart) chart() chart {
+	core := t.charted.chart()
+	c, used := make(chart, len(core)), core.inputs()
+	shifted := formulaf("x1 + %s*(2*x2 - 1)", literal(t.r))
+	for a, f := range core {
+		c[a] = shifted.Compose([]*formula.Formula{f, formulaf("x%d", used+a+1)})
+	}
+	return c
+}
+
+type thickenedCloud struct {
+	thickened
+	cloud *Cloud
+}
+
+func (t *thickenedCloud) Sample(n int64, seed uint64) Points {
+	return &jittered{t.cloud.points, t.r, n, seed}
+}
+
+// jittered shares its count evenly among the centres, and moves each point by up to r.
+type jittered struct {
+	centres *List
+	r       float64
+	count   int64
+	seed    uint64
+}
+
+func (j *jittered) Dim() int   { return j.centres.Dims }
+func (j *jittered) Len() int64 { return j.count }
+
+func (j *jittered) Fill(first int64, n int, columns []float64, stride int) {
+	for i := range n {
+		index := uint64(first) + uint64(i)
+		hi, lo := bits.Mul64(index, uint64(j.centres.Len()))
+		row, _ := bits.Div64(hi, lo, uint64(j.count))
+		noise := splitmix.At(j.seed, index)
+		for a, x := range j.centres.Row(int(row)) {
+			columns[a*stride+i] = x + float64(j.r*(2*splitmix.Unit(splitmix.At(noise, uint64(a)))-1))
+		}
+	}
+}
