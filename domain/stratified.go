@@ -56,27 +56,49 @@ func (s *Stratified) Unit(first int64, n int, columns []float64, stride int) {
 	along := splitmix.At(s.Seed, 0)
 	for a := range axes {
 		noise := splitmix.At(s.Seed, uint64(a)+1)
-		mask := axisMask(a, axes)
-		var position, top uint64
-		for i := range n {
+		share := newAxisShare(a, axes)
+		column := columns[a*stride:][:n]
+		for i := range column {
 			index := uint64(first) + uint64(i)
 			jitter, _ := bits.Mul64(splitmix.At(along, index), stretch)
-			next := (index*stretch + jitter) & mask
-			// Neighbours share their leading bits, so few differ.
-			for changed := next ^ position; changed != 0; changed &= changed - 1 {
-				top ^= 1 << (63 - bits.OnesCount64(mask&^(changed^(changed-1))))
-			}
-			position = next
-			columns[a*stride+i] = splitmix.Unit(top | splitmix.At(noise, index)>>bits.OnesCount64(mask))
+			column[i] = splitmix.Unit(share.of(index*stretch+jitter) | splitmix.At(noise, index)>>share.bits)
 		}
 	}
 }
 
-// axisMask picks, from a position on the curve, the bits of one axis.
-func axisMask(axis, axes int) uint64 {
-	var mask uint64
-	for bit := axis; bit < 64; bit += axes {
-		mask |= 1 << (63 - bit)
+// axisShare picks one axis's bits out of a position on the curve: every axes-th
+// from the top. It closes the gaps between them in six rounds, each of which
+// joins neighbouring runs.
+type axisShare struct {
+	axis, bits uint
+	shifts     [6]uint
+	masks      [7]uint64 // where the runs lie before each round, and after the last
+}
+
+func newAxisShare(axis, axes int) axisShare {
+	share := axisShare{axis: uint(axis)}
+	for bit := 0; axis+bit*axes < 64; bit++ {
+		for round := range share.masks {
+			inRun := bit & (1<<round - 1)
+			share.masks[round] |= 1 << (63 - (bit-inRun)*axes - inRun)
+		}
+		share.bits++
 	}
-	return mask
+	for round := range share.shifts {
+		if 1<<round < share.bits {
+			share.shifts[round] = uint(axes-1) << round
+		}
+	}
+	return share
+}
+
+// of returns the axis's bits at the top of a word.
+func (s *axisShare) of(position uint64) uint64 {
+	v := position << (s.axis & 63) & s.masks[0]
+	v = (v | v<<(s.shifts[0]&63)) & s.masks[1]
+	v = (v | v<<(s.shifts[1]&63)) & s.masks[2]
+	v = (v | v<<(s.shifts[2]&63)) & s.masks[3]
+	v = (v | v<<(s.shifts[3]&63)) & s.masks[4]
+	v = (v | v<<(s.shifts[4]&63)) & s.masks[5]
+	return (v | v<<(s.shifts[5]&63)) & s.masks[6]
 }

@@ -1,0 +1,49 @@
+# `make test` and `make build` need only Go. The other targets fetch what they
+# need from conda-forge, through scripts/toolbox.sh.
+CUDA := scripts/with-cuda.sh
+STANDIN := bin/standin/libcuda.so.1
+
+.PHONY: build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
+
+build:
+	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
+
+test:
+	go test ./...
+
+race:
+	go test -race -short ./...
+
+# The checks that are too large for CI. The speed checks need an idle machine.
+acceptance:
+	PEERS_PYTHON=$$(scripts/toolbox.sh peers)/bin/python go test -tags acceptance -p 1 -timeout 60m ./...
+
+lint:
+	go vet -tags acceptance ./...
+	$(CUDA) go vet -tags gpu ./...
+	tools=$$(scripts/toolbox.sh lint)/bin && \
+	  $$tools/golangci-lint run --build-tags acceptance && \
+	  $(CUDA) $$tools/golangci-lint run --build-tags gpu ./engine/... ./cmd/... && \
+	  $$tools/ruff check --no-cache bench && $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null bench
+
+generate:
+	go generate ./...
+	scripts/ptx.sh
+
+gpu:
+	$(CUDA) go build -tags gpu -o bin/evalgpu ./cmd/evalgpu
+
+gpu-check-program:
+	$(CUDA) go build -tags gpu -ldflags=-s -o bin/gpu-check ./cmd/gpu-check
+
+gpu-check: gpu-check-program
+	bin/gpu-check
+
+$(STANDIN): $(wildcard engine/cuda/internal/standin/* kernels/cuda/*.cu kernels/cuda/*.cuh)
+	mkdir -p $(@D)
+	$(CUDA) sh -c 'eval "g++ $$CGO_CFLAGS $$*"' g++ -std=c++17 -march=native -ffp-contract=off -fno-strict-aliasing -ftls-model=initial-exec \
+	  -Wall -Wno-unknown-pragmas -Werror -shared -fPIC -Wl,-Bsymbolic -Ikernels/cuda engine/cuda/internal/standin/driver.cc -o $@ -ldl
+
+# The CUDA backend's tests, against the stand-in driver.
+test-gpu: $(STANDIN)
+	LD_LIBRARY_PATH="$(CURDIR)/$(dir $(STANDIN))" $(CUDA) go test -tags gpu ./engine/... ./cmd/...

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/evalgpu/evalgpu/engine/cpu"
+	"github.com/evalgpu/evalgpu/engine/cuda"
+	"github.com/evalgpu/evalgpu/engine/exact"
+	"github.com/evalgpu/evalgpu/engine/internal/backend"
+	"github.com/evalgpu/evalgpu/engine/internal/program"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/graph"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Program is a compiled network, loaded on a device. It is safe for use from
+// many goroutines.
+type Program struct {
+	inputs, outputs int
+	target          formula.Target
+	targetCode      *formula.Code // if the target is a formula
+	precision       Precision
+	notice          string
+
+	backend *backend.Backend
+	idle    chan *worker
+
+	inUse  sync.RWMutex // held for reading by each run, so that Close waits for them
+	closed bool
+}
+
+// Load lowers a network to a graph and compiles it. With a target, the program
+// can also [Program.Measure] its error; the target may be nil.
+func Load(ctx context.Context, net *network.Network, target formula.Target, o Options) (*Program, error) {
+	if err := net.Validate(); err != nil {
+		return nil, err
+	}
+	x := graph.Points(gorgonia.NewGraph(), 1, net.Inputs)
+	node, err := graph.Apply(net, x)
+	if err == nil && target != nil {
+		node, err = graph.Error(node, x, target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Compile(ctx, node, o)
+}
+
+// Compile loads the result of [graph.Apply] or [graph.Error] on a device.
+func Compile(ctx context.Context, node *gorgonia.Node, o Options) (*Program, error) {
+	if err := errors.Join(ctx.Err(), o.Validate()); err != nil {
+		return nil, err
+	}
+	chain, err := graph.Read(node)
+	if err != nil {
+		return nil, err
+	}
+	o = o.normal()
+	if o.Threads == 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	if o.Precision == Auto {
+		if o.Precision = Float64; !chain.FitsFloat64 {
+			o.Precision = Exact
+		}
+	}
+	compiled, err := program.Compile(chain, arithmetics[o.Precision])
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{inputs: chain.Inputs, outputs: len(compiled.Outputs), target: chain.Target, precision: o.Precision}
+	if f, ok := chain.Target.(*formula.Formula); ok {
+		p.targetCode = formula.Compile(f)
+	}
+	if err := p.load(ctx, compiled, o); err != nil {
+		return nil, err
+	}
+	if o.Precision == Exact && !chain.FitsFloat64 {
+		p.notice = "The network's words are longer than float64's 53 bits, so it runs in exact arithmetic, on the CPU."
+	}
+	p.idle = make(chan *worker, len(p.backend.Workers))
+	for _, w := range p.backend.Workers {
+		p.idle <- &worker{Worker: w}
+	}
+	return p, nil
+}
+
+func (p *Program) load(ctx context.Context, compiled *program.Program, o Options) error {
+	if o.Precision == Exact {
+		if p.backend = exact.Load(compiled, o.Threads); o.Device != "auto" && o.Device != "cpu" {
+			p.notice = "Exact arithmetic runs on the CPU, whatever the device."
+		}
+		return nil
+	}
+	where, err := choose(o.Device)
+	if err != nil {
+		return err
+	}
+	if p.backend, err = cpu.Load(compiled, where.set, o.Threads); err != nil {
+		return err
+	}
+	if len(where.cards) > 0 {
+		p.backend, err = cuda.Load(ctx, compiled, where.cards, p.backend)
+	} else if where.noGPU != nil && !errors.Is(where.noGPU, cuda.ErrNotBuilt) {
+		p.notice = "Running on the CPU: " + where.noGPU.Error() + "."
+	}
+	return err
+}
+
+// Inputs returns the number of a point's coordinates.
+func (p *Program) Inputs() int { return p.inputs }
+
+// Outputs returns the number of outputs at a point.
+func (p *Program) Outputs() int { return p.outputs }
+
+// Device names what does the work.
+func (p *Program) Device() string { return p.backend.Name }
+
+// Simulated reports that the device is the tests' stand-in for a GPU, whose
+// speed must not be reported.
+func (p *Program) Simulated() bool { return p.backend.Simulated }
+
+// Precision returns the arithmetic that was chosen, never Auto.
+func (p *Program) Precision() Precision { return p.precision }
+
+// Notice is a sentence for the user if the program runs elsewhere than they may
+// expect, and otherwise empty.
+func (p *Program) Notice() string { return p.notice }
+
+// Close waits for the runs in progress, and frees the device's memory.
+func (p *Program) Close() error {
+	p.inUse.Lock()
+	defer p.inUse.Unlock()
+	wasOpen := !p.closed
+	p.closed = true
+	if wasOpen && p.backend.Close != nil {
+		return p.backend.Close()
+	}
+	return nil
+}

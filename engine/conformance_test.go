@@ -1,0 +1,27 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/engine/enginetest"
+)
+
+func TestConformance(t *testing.T) {
+	backends := []engine.Options{{Device: "cpu", Precision: engine.Exact}}
+	for _, device := range engine.Devices() {
+		if device.Usable {
+			backends = append(backends, engine.Options{Device: device.ID, Precision: engine.Float64}, engine.Options{Device: device.ID, Precision: engine.Float32})
+		}
+	}
+	for _, o := range backends {
+		for _, check := range enginetest.Checks {
+			t.Run(o.Device+"/"+string(o.Precision)+"/"+check.Name, func(t *testing.T) {
+				t.Parallel()
+				if err := check.Run(t.Context(), o); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+}

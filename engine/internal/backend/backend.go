@@ -1,0 +1,94 @@
+// Package backend is what the engine asks of a device.
+package backend
+
+import (
+	"context"
+	"math"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// A Backend is a program loaded on a device. Its workers run side by side, each
+// used by one goroutine at a time.
+type Backend struct {
+	// Name says where the work is done.
+	Name    string
+	Workers []Worker
+	// MinBatch is the fewest points that are worth a worker's time, and MaxBatch
+	// the most that it should be given at once.
+	MinBatch, MaxBatch int
+	// Simulated says that the device is a stand-in, whose speed means nothing.
+	Simulated bool
+	// Close, if set, frees the device.
+	Close func() error
+}
+
+// A Worker runs the program.
+type Worker interface {
+	// Run writes the outputs at the batch's points to y, point after point.
+	Run(ctx context.Context, x Batch, y []float64) error
+}
+
+// A Surveyor is a Worker that can also make points, evaluate a target and
+// reduce the errors by itself.
+type Surveyor interface {
+	// Survey fills a Tally for each chunk of the n points from first on.
+	Survey(ctx context.Context, points *domain.Stratified, target *formula.Code, p float64, first int64, n int, out []Tally) error
+}
+
+// A Batch is N points. Coordinate a of point i is X[i*PointStride+a*AxisStride],
+// and they lie either in rows without gaps or in columns.
+type Batch struct {
+	X                       []float64
+	N                       int
+	PointStride, AxisStride int
+	// Shuffled says that neighbours in the batch may be far apart in space.
+	Shuffled bool
+}
+
+// Slice returns n of the points, from first on.
+func (b Batch) Slice(first, n int) Batch {
+	b.X, b.N = b.X[first*b.PointStride:], n
+	return b
+}
+
+// ChunkPoints is the number of points in a Tally. Chunks begin at its multiples,
+// so that no sum depends on how the work was shared. survey.cuh repeats it.
+const ChunkPoints = 1024
+
+// A Tally sums up the errors at one chunk of points. The CUDA kernel writes this layout.
+type Tally struct {
+	// Max is +Inf if an error is not finite.
+	Max float64
+	// Squares and Powers are the sums of (error/Max)² and (error/Max)^p, which
+	// cannot overflow or vanish. They are 0 if Max is 0 or infinite, and Powers also if p is 0.
+	Squares, Powers float64
+	// At is the first point in the chunk whose error is Max.
+	At int64
+}
+
+// Count tallies |y − f|, which it leaves in y.
+func Count(y, f []float64, p float64) Tally {
+	var t Tally
+	for i := range y {
+		e := math.Abs(y[i] - f[i])
+		if y[i] = e; !(e <= t.Max) {
+			t.Max, t.At = e, int64(i)
+			if !(e <= math.MaxFloat64) {
+				return Tally{Max: math.Inf(1), At: t.At}
+			}
+		}
+	}
+	if t.Max == 0 {
+		return t
+	}
+	for _, e := range y {
+		ratio := e / t.Max
+		t.Squares += float64(ratio * ratio)
+		if p != 0 {
+			t.Powers += math.Pow(ratio, p)
+		}
+	}
+	return t
+}

@@ -1,0 +1,25 @@
+package program
+
+// inlineHinges marks each relu(a·x + b) that has one reader, which then computes
+// it in registers. That halves the traffic of a step or an indicator.
+func (p *Program) inlineHinges() {
+	readers := make([]int, len(p.Neurons))
+	const stored = 2 // enough readers to keep a neuron in its slot
+	for _, id := range p.Outputs {
+		readers[id] += stored
+	}
+	for _, list := range p.lists {
+		for _, id := range list {
+			readers[id] += stored
+		}
+	}
+	for _, n := range p.Neurons {
+		for _, t := range n.Terms {
+			readers[t.Source]++
+		}
+	}
+	for id := range p.Neurons {
+		n := &p.Neurons[id]
+		n.inlined = n.ReLU && readers[id] == 1 && len(n.Terms) == 1 && !p.Neurons[n.Terms[0].Source].inlined
+	}
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/engine/internal/backend"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Survey is a request to Measure.
+type Survey struct {
+	Points domain.Points
+	// P is a further exponent to take the mean error in; 0 for none.
+	P float64
+	// Keep is the number of worst points to return, at least 1.
+	Keep int
+	// Progress, if set, hears now and then how many points are done.
+	Progress func(done int64)
+}
+
+// A TargetError says that the target is NaN or infinite at a point.
+type TargetError struct{ Point []float64 }
+
+func (e *TargetError) Error() string { return fmt.Sprintf("the target is not finite at %v", e.Point) }
+
+const (
+	// The tallies of one wave are held at once, and then summed in order.
+	waveBatches = 16
+	maxWave     = 1 << 28
+	// hostNumbers bounds the coordinates in a batch that the host makes.
+	hostNumbers = 1 << 18
+)
+
+// Measure returns the error against the program's target over any number of
+// points, in constant memory. The result does not depend on the thread count.
+func (p *Program) Measure(ctx context.Context, s Survey) (*Summary, error) {
+	switch {
+	case p.target == nil:
+		return nil, refusal.Errorf("the program was compiled without a target")
+	case s.Points.Dim() != p.inputs:
+		return nil, refusal.Errorf("the network has %d inputs, and the points %d coordinates", p.inputs, s.Points.Dim())
+	case s.P != 0 && !(s.P >= 1 && s.P <= math.MaxFloat64):
+		return nil, refusal.Errorf("the exponent p must be at least 1 and finite, not %v", s.P)
+	}
+	j := &measurement{Program: p, Survey: s}
+	limit := min(hostNumbers/p.inputs, 16*p.backend.MinBatch)
+	if _, ok := p.backend.Workers[0].(backend.Surveyor); ok && p.targetCode != nil {
+		if j.onDevice, ok = s.Points.(*domain.Stratified); ok {
+			limit = math.MaxInt
+		}
+	}
+	total := s.Points.Len()
+	batch := p.batchSize(int(min(total, maxWave)), backend.ChunkPoints, limit)
+	wave := int64(min(waveBatches*cap(p.idle), maxWave/batch) * batch)
+	sum := newSummer(s)
+	for ; j.start < total; j.start += wave {
+		n := int(min(wave, total-j.start))
+		chunks := ceilDiv(n, backend.ChunkPoints)
+		j.tallies = slices.Grow(j.tallies[:0], chunks)[:chunks]
+		if err := spread(ctx, p, j, n, batch); err != nil {
+			return nil, err
+		}
+		sum.add(j.start, j.tallies)
+		if s.Progress != nil {
+			s.Progress(j.start + int64(n))
+		}
+	}
+	return sum.summary(), nil
+}
+
+// A measurement is the job of filling one wave's tallies.
+type measurement struct {
+	*Program
+	Survey
+	onDevice *domain.Stratified
+	start    int64
+	tallies  []backend.Tally
+}
+
+func (j *measurement) do(ctx context.Context, w *worker, first, n int) error {
+	out := j.tallies[first/backend.ChunkPoints:][:ceilDiv(n, backend.ChunkPoints)]
+	start := j.start + int64(first)
+	if j.onDevice == nil {
+		return j.onHost(ctx, w, start, n, out)
+	}
+	if err := w.Worker.(backend.Surveyor).Survey(ctx, j.onDevice, j.targetCode, j.P, start, n, out); err != nil {
+		return err
+	}
+	// A device's sin or exp may differ in the last place, so the host has the
+	// last word on whether the target is finite.
+	for c := range out {
+		if offset := c * backend.ChunkPoints; math.IsInf(out[c].Max, 0) {
+			if err := j.onHost(ctx, w, start+int64(offset), min(backend.ChunkPoints, n-offset), out[c:c+1]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// onHost makes the points and the target's values here, and asks the worker only for the network.
+func (j *measurement) onHost(ctx context.Context, w *worker, first int64, n int, out []backend.Tally) error {
+	w.points = slices.Grow(w.points[:0], n*j.inputs)[:n*j.inputs]
+	w.outputs = slices.Grow(w.outputs[:0], n)[:n]
+	j.Points.Fill(first, n, w.points, n)
+	if i := firstNotFinite(w.points); i >= 0 {
+		return refusal.Errorf("point %d has the coordinate %v", first+int64(i%n)+1, w.points[i])
+	}
+	x := backend.Batch{X: w.points, N: n, PointStride: 1, AxisStride: n}
+	if err := w.Run(ctx, x, w.outputs); err != nil {
+		return err
+	}
+	for c := range out {
+		offset := c * backend.ChunkPoints
+		chunk := x.Slice(offset, min(backend.ChunkPoints, n-offset))
+		f := j.targetValues(w, chunk)
+		if i := firstNotFinite(f); i >= 0 {
+			return refusal.Errorf("%w", &TargetError{domain.PointAt(j.Points, first+int64(offset+i))})
+		}
+		out[c] = backend.Count(w.outputs[offset:][:chunk.N], f, j.P)
+	}
+	return nil
+}
+
+// targetValues evaluates the target on a chunk whose coordinates lie in columns.
+func (j *measurement) targetValues(w *worker, x backend.Batch) []float64 {
+	if code := j.targetCode; code != nil {
+		w.registers = slices.Grow(w.registers[:0], code.Registers*x.N)[:code.Registers*x.N]
+		for a := range code.Inputs {
+			copy(w.registers[a*x.N:][:x.N], x.X[a*x.AxisStride:])
+		}
+		code.Run(w.registers, x.N, x.N)
+		return w.registers[int(code.Outputs[0])*x.N:][:x.N]
+	}
+	w.registers = slices.Grow(w.registers[:0], x.N+j.inputs)[:x.N+j.inputs]
+	values, point := w.registers[:x.N], w.registers[x.N:]
+	for i := range values {
+		for a := range point {
+			point[a] = x.X[a*x.AxisStride+i]
+		}
+		values[i] = j.target.At(point)
+	}
+	return values
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/evalgpu/evalgpu/engine/internal/backend"
+)
+
+// A worker is a backend's worker and the host's buffers that go with it.
+type worker struct {
+	backend.Worker
+	points, registers, outputs []float64
+}
+
+// A job is work on numbered points that can be cut anywhere.
+type job interface {
+	do(ctx context.Context, w *worker, first, n int) error
+}
+
+var errClosed = errors.New("the program is closed")
+
+// spread cuts a job of total points into batches, and gives each to the next idle
+// worker. One batch is done by the caller's goroutine. It is generic so that the
+// job of a single batch stays off the heap.
+func spread[J job](ctx context.Context, p *Program, j J, total, batch int) error {
+	p.inUse.RLock()
+	defer p.inUse.RUnlock()
+	if p.closed {
+		return errClosed
+	}
+	if total <= batch {
+		return withWorker(ctx, p, j, 0, total)
+	}
+	return inParallel(ctx, p, j, total, batch)
+}
+
+func inParallel(ctx context.Context, p *Program, j job, total, batch int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(cap(p.idle), ceilDiv(total, batch)) {
+		group.Go(func() error {
+			for {
+				first := int(taken.Add(int64(batch))) - batch
+				if first >= total {
+					return nil
+				}
+				if err := withWorker(ctx, p, j, first, min(batch, total-first)); err != nil {
+					return err
+				}
+			}
+		})
+	}
+	return group.Wait()
+}
+
+func withWorker[J job](ctx context.Context, p *Program, j J, first, n int) error {
+	select {
+	case w := <-p.idle:
+		defer func() { p.idle <- w }()
+		return j.do(ctx, w, first, n)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// batchSize shares total points evenly among the workers, in multiples of grain
+// and at most limit at a time.
+func (p *Program) batchSize(total, grain, limit int) int {
+	limit = max(grain, min(limit, p.backend.MaxBatch)/grain*grain)
+	batches := cap(p.idle) * max(1, ceilDiv(total, cap(p.idle)*limit))
+	return min(limit, ceilDiv(max(ceilDiv(total, batches), p.backend.MinBatch), grain)*grain)
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

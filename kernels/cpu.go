@@ -1,0 +1,32 @@
+package kernels
+
+// Float is an arithmetic that the kernels run in.
+type Float interface{ float32 | float64 }
+
+// A CPU is the tape machine for one instruction set.
+type CPU struct {
+	Name string
+	// SlotBytes is the size of a slot, and so sets the number of points in a tile.
+	SlotBytes int
+
+	run64 func(tape *Tape, memory []float64)
+	run32 func(tape *Tape, memory []float32)
+}
+
+// CPUs returns the machines that run here, fastest first.
+func CPUs() []CPU {
+	return append(vectorCPUs(), CPU{"go", portableSlotBytes, runPortable[float64], runPortable[float32]})
+}
+
+// Machine returns the function that runs a tape over a tile's memory. It does
+// not check that the tape stays inside that memory.
+func Machine[T Float](c CPU) func(tape *Tape, memory []T) {
+	if run, ok := any(c.run64).(func(*Tape, []T)); ok {
+		return run
+	}
+	return any(c.run32).(func(*Tape, []T))
+}
+
+// ScanBytes is the room that a CPU needs for the scan of a list: a count, then
+// the index and the slot of each nonzero column, all as 32-bit integers.
+func ScanBytes(columns int) int { return 8 + 8*columns }

@@ -1,0 +1,66 @@
+// An interpreter for formula.Code.
+#pragma once
+#include "common.cuh"
+
+// In the order of formula.Op; a test compares the names.
+enum FormulaOp {
+  F_CONST, F_ADD, F_SUB, F_MUL, F_DIV, F_MIN, F_MAX, F_POW, F_ATAN2, F_LESS, F_LESSEQUAL, F_EQUAL, F_SELECT,
+  F_NEG, F_ABS, F_FLOOR, F_SQRT, F_CBRT, F_EXP, F_EXPM1, F_LOG, F_LOG1P, F_SIN, F_COS, F_SINC, F_ASIN, F_ACOS,
+  F_SINH, F_COSH, F_TANH, F_ERF,
+};
+
+struct Step {
+  int op, dst, a, b, c;
+  double value;
+};
+
+// One thread's registers. They lie in global memory, since a formula may need any number.
+struct Registers {
+  double *first;
+  i64 stride;
+  __device__ double &operator[](int r) const { return first[r * stride]; }
+};
+
+__device__ inline double unless_nan(double a, double b, double result) { return a != a || b != b ? a + b : result; }
+
+__device__ inline double operate(const Step &s, Registers r) {
+  if (s.op == F_CONST) return s.value;
+  const double a = r[s.a], b = s.op <= F_SELECT ? r[s.b] : 0;
+  switch (s.op) {
+  case F_ADD: return a + b;
+  case F_SUB: return a - b;
+  case F_MUL: return a * b;
+  case F_DIV: return a / b;
+  case F_MIN: return unless_nan(a, b, fmin(a, b));
+  case F_MAX: return unless_nan(a, b, fmax(a, b));
+  case F_POW: return pow(a, b);
+  case F_ATAN2: return atan2(a + 0.0, b + 0.0);
+  case F_LESS: return unless_nan(a, b, a < b);
+  case F_LESSEQUAL: return unless_nan(a, b, a <= b);
+  case F_EQUAL: return unless_nan(a, b, a == b);
+  case F_SELECT: return a != a ? a : a != 0 ? b : r[s.c];
+  case F_NEG: return -a;
+  case F_ABS: return fabs(a);
+  case F_FLOOR: return floor(a);
+  case F_SQRT: return sqrt(a);
+  case F_CBRT: return cbrt(a);
+  case F_EXP: return exp(a);
+  case F_EXPM1: return expm1(a);
+  case F_LOG: return log(a);
+  case F_LOG1P: return log1p(a);
+  case F_SIN: return sin(a);
+  case F_COS: return cos(a);
+  case F_SINC: return a == 0 ? 1 : sin(a) / a;
+  case F_ASIN: return asin(a);
+  case F_ACOS: return acos(a);
+  case F_SINH: return sinh(a);
+  case F_COSH: return cosh(a);
+  case F_TANH: return tanh(a);
+  case F_ERF: return erf(a);
+  }
+  return NAN;
+}
+
+__device__ __noinline__ void interpret(const Step *steps, int count, Registers r) {
+  for (const Step *s = steps; s < steps + count; s++) r[s->dst] = operate(*s, r);
+}

@@ -1,0 +1,179 @@
+// The tape machine of ../tape.go. A block takes a tile of points through the whole
+// network. Each warp is a team with its own tape, and each thread holds a few points.
+#pragma once
+#include "common.cuh"
+
+enum Op { TERM, HINGE, LISTED, RELU, STORE, SCAN, PANEL, SYNC, END };
+constexpr int OP_BITS = 4, PANEL_ROWS = 6, PANEL_HEADER = 1 + 2 * PANEL_ROWS, MAX_TEAMS = 16;
+
+struct __align__(16) Instruction {
+  u64 value;
+  u32 slot, code;
+};
+
+__device__ inline void decode(u64 word, double &v) { v = __longlong_as_double(word); }
+__device__ inline void decode(u64 word, float &v) { v = __uint_as_float((u32)word); }
+
+// relu keeps a NaN, as the CPU's does.
+template <class T> __device__ inline T relu(T v) { return v < 0 ? T(0) : v; }
+
+#define EACH_POINT _Pragma("unroll") for (int i = 0; i < POINTS; i++)
+
+// A Tile is one thread's view of the slots. A slot is [part][thread][16 bytes at most],
+// so that a warp reads it without bank conflicts.
+template <class T, int LANE_BYTES> struct Tile {
+  typedef T Number;
+  static constexpr int POINTS = LANE_BYTES / sizeof(T), SLOT_BYTES = LANE_BYTES * WARP;
+  static constexpr int PART_BYTES = LANE_BYTES < 16 ? LANE_BYTES : 16, PART_POINTS = PART_BYTES / sizeof(T);
+  template <class U> struct alignas(sizeof(U) * PART_POINTS) Part { U at[PART_POINTS]; };
+  template <class U> struct Lanes {
+    Part<U> parts[POINTS / PART_POINTS];
+    __device__ U &operator[](int i) { return parts[i / PART_POINTS].at[i % PART_POINTS]; }
+  };
+  typedef Lanes<T> Values;
+  // For each point, its first nonzero column and, shifted by 16, one past its last.
+  typedef Lanes<u32> Spans;
+
+  char *mine;
+  __device__ explicit Tile(char *memory) : mine(memory + threadIdx.x % WARP * PART_BYTES) {}
+
+  template <class U> __device__ Part<U> &part(u32 slot, int p) const { return *(Part<U> *)(mine + slot + p * PART_BYTES * WARP); }
+
+  template <class U = T> __device__ Lanes<U> load(u32 slot) const {
+    Lanes<U> v;
+#pragma unroll
+    for (int p = 0; p < POINTS / PART_POINTS; p++) v.parts[p] = part<U>(slot, p);
+    return v;
+  }
+
+  template <class U> __device__ void store(u32 slot, Lanes<U> v) const {
+#pragma unroll
+    for (int p = 0; p < POINTS / PART_POINTS; p++) part<U>(slot, p) = v.parts[p];
+  }
+
+  __device__ static T number(u64 word) {
+    T v;
+    decode(word, v);
+    return v;
+  }
+
+  // scan notes each point's span of nonzero columns, and the value of the first, in
+  // two slots. Points need not agree, so a one-hot lookup is fast in any order of points.
+  __device__ void scan(u32 slot, const u64 *list) const {
+    Values lead;
+    Spans span;
+    EACH_POINT lead[i] = 0, span[i] = 0;
+    const u32 length = list[0];
+#pragma unroll 4
+    for (u32 j = 0; j < length; j++) {
+      Values x = load(list[1 + j]);
+      EACH_POINT if (x[i] != 0) {
+        if (span[i] == 0) lead[i] = x[i], span[i] = j;
+        span[i] = (span[i] & 0xffff) | (j + 1) << 16;
+      }
+    }
+    store(slot, lead);
+    store(slot + SLOT_BYTES, span);
+  }
+
+  // add_listed is sums[r] += weights[j][r] * column j, over the scanned columns.
+  template <int ROWS> __device__ void add_listed(Values (&sums)[ROWS], u32 slot, const u64 *list, const u64 *weights) const {
+    Spans span = load<u32>(slot + SLOT_BYTES);
+    bool oneHot = true;
+    EACH_POINT oneHot &= (span[i] >> 16) <= (span[i] & 0xffff) + 1;
+    if (oneHot) {
+      Values lead = load(slot);
+      EACH_POINT {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) sums[r][i] = fma(number(weights[(span[i] & 0xffff) * ROWS + r]), lead[i], sums[r][i]);
+      }
+      return;
+    }
+    const u32 length = list[0];
+#pragma unroll 2
+    for (u32 j = 0; j < length; j++) {
+      Values x = load(list[1 + j]);
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) {
+        const T w = number(weights[j * ROWS + r]);
+        EACH_POINT sums[r][i] = fma(w, x[i], sums[r][i]);
+      }
+    }
+  }
+
+  __device__ void panel(u32 slot, const u64 *table, const u64 *header) const {
+    Values sums[PANEL_ROWS];
+#pragma unroll
+    for (int r = 0; r < PANEL_ROWS; r++) EACH_POINT sums[r][i] = number(header[1 + PANEL_ROWS + r]);
+    add_listed(sums, slot, table + header[0], header + PANEL_HEADER);
+#pragma unroll
+    for (int r = 0; r < PANEL_ROWS; r++) {
+      EACH_POINT sums[r][i] = relu(sums[r][i]);
+      store(header[1 + r], sums[r]);
+    }
+  }
+
+  // run fetches one instruction ahead, so the code must go on for one past its end.
+  __device__ void run(const Instruction *__restrict__ code, const u64 *__restrict__ table) const {
+    Values sums[1];
+    Values &sum = sums[0];
+    EACH_POINT sum[i] = 0;
+    for (Instruction next = *code;;) {
+      const Instruction in = next;
+      next = *++code;
+      const T value = number(in.value);
+      if (in.code == TERM) {
+        Values x = load(in.slot);
+        EACH_POINT sum[i] = fma(value, x[i], sum[i]);
+        continue;
+      }
+      if (in.code == HINGE) {
+        Values x = load(in.slot);
+        const T a = number(next.value), b = number(next.slot | (u64)next.code << 32);
+        next = *++code;
+        EACH_POINT sum[i] = fma(value, relu(fma(a, x[i], b)), sum[i]);
+        continue;
+      }
+      if (in.code == RELU) {
+        EACH_POINT sum[i] = relu(sum[i]);
+        store(in.slot, sum);
+      } else if (in.code == SYNC) {
+        __syncthreads();
+      } else {
+        const u32 op = in.code % (1 << OP_BITS);
+        const u64 *entry = table + (in.code >> OP_BITS);
+        if (op == LISTED) {
+          add_listed(sums, in.slot, table + in.value, entry);
+          continue;
+        }
+        if (op == END) return;
+        if (op == STORE) store(in.slot, sum);
+        if (op == SCAN) scan(in.slot, entry);
+        if (op == PANEL) panel(in.slot, table, entry);
+      }
+      EACH_POINT sum[i] = value;
+    }
+  }
+};
+
+// run_tiles maps x, whose coordinate a of point p is x[p*pointStride + a*axisStride], to y[n][outputs].
+template <class Tile>
+__device__ void run_tiles(Tile tile, const Instruction *__restrict__ code, const u64 *__restrict__ table, const u32 *outputSlots, int inputs,
+                          int outputs, const double *x, int pointStride, int axisStride, int n, double *y) {
+  constexpr int POINTS = Tile::POINTS;
+  const int team = threadIdx.x / WARP, teams = blockDim.x / WARP;
+  for (int first = blockIdx.x * WARP * POINTS; first < n; first += gridDim.x * WARP * POINTS) {
+    const int mine = first + threadIdx.x % WARP;
+    for (int a = team; a < inputs; a += teams) {
+      typename Tile::Values v;
+      EACH_POINT v[i] = x[(i64)min(mine + i * WARP, n - 1) * pointStride + (i64)a * axisStride];
+      tile.store(a * Tile::SLOT_BYTES, v);
+    }
+    tile.run(code, table); // begins and ends with a SYNC
+    for (int o = team; o < outputs; o += teams) {
+      typename Tile::Values v = tile.load(outputSlots[o]);
+      EACH_POINT if (mine + i * WARP < n) y[(i64)(mine + i * WARP) * outputs + o] = v[i];
+    }
+    __syncthreads();
+  }
+}

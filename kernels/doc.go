@@ -1,0 +1,7 @@
+// Package kernels holds the inner loops: one small machine that runs a [Tape],
+// written in Go, in AVX2 and AVX-512 assembly, and in CUDA C. All give the same bits.
+//
+// It serves the engine, and is not meant to be used directly.
+package kernels
+
+//go:generate go run ./generate -out run_amd64.gen.s -stubs run_amd64.gen.go -pkg kernels

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Prints the folder of a set of tools, installing it from conda-forge on first use.
+set -euo pipefail
+case "${1:-}" in
+  cuda-headers) packages=(cuda-version=12.9 cuda-driver-dev_linux-64 cuda-cudart-dev_linux-64) ;;
+  cuda13-headers) packages=(cuda-version=13.0 cuda-driver-dev_linux-64 cuda-cudart-dev_linux-64) ;;
+  nvcc) packages=(cuda-version=12.0 cuda-cudart-dev_linux-64 cuda-nvcc-tools=12.0.76 cuda-nvcc-dev_linux-64 gxx_linux-64=12) ;;
+  lint) packages=(golangci-lint=2.12.2 ruff mypy) ;;
+  peers) packages=(python=3.12 numpy scipy onnx onnxruntime safetensors 'pytorch=*=cpu*') ;;
+  *) echo "usage: $0 cuda-headers|cuda13-headers|nvcc|lint|peers" >&2; exit 2 ;;
+esac
+folder=${EVALGPU_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/evalgpu}/$1
+if [ "$(cat "$folder/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    { echo "$1 comes from conda-forge: install micromamba, mamba or conda first" >&2; exit 1; }
+  rm -rf "$folder"
+  "$conda" create -y -q -p "$folder" --override-channels -c conda-forge "${packages[@]}" >&2
+  echo "${packages[*]}" >"$folder/.packages"
+fi
+echo "$folder"
