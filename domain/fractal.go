@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/splitmix"
@@ -67,64 +66,6 @@ func (f *fractal) identify(w io.Writer)               { fmt.Fprintf(w, "fractal 
 
 func (f *fractal) dimension() (float64, bool) {
 	return math.Log(float64(len(f.maps))) / -math.Log(f.ratio), true
-}
-
-// chart reads its input's digits, in base len(maps), as a word of maps, and
-// applies the word to the origin. A finite word keeps that point on the set.
-// Equal stretches of input go to equal parts of the set.
-func (f *fractal) chart() chart {
-	const inputBits = 48
-	base := float64(len(f.maps))
-	levels := int(inputBits / math.Log2(max(base, 1/f.ratio)))
-
-	// The state is the rest of the input, the turn so far, and the point so far.
-	state := []*formula.Formula{formulaf("x1"), formulaf("1"), formulaf("0"), formulaf("0"), formulaf("0"), formulaf("0")}
-	step := f.level()
-	for range levels {
-		next := make([]*formula.Formula, len(step))
-		for i, g := range step {
-			next[i] = g.Compose(state)
-		}
-		state = next
-	}
-	c := make(chart, f.Dim())
-	for a, side := range f.bounds {
-		c[a] = formulaf("min(max(x%d, %s), %s)", 4+a, literal(side.Lo), literal(side.Hi)).Compose(state)
-	}
-	return c
-}
-
-// level returns similarity.after as formulas in (rest, re, im, shift), the inner
-// map being the one that the next digit picks.
-func (f *fractal) level() []*formula.Formula {
-	scaled := fmt.Sprintf("(x1*%d)", len(f.maps))
-	pick := func(field func(similarity) float64) string {
-		var choice strings.Builder
-		for digit, m := range f.maps[:len(f.maps)-1] {
-			if field(m) != field(f.maps[digit+1]) {
-				fmt.Fprintf(&choice, "%s < %d ? %s : ", scaled, digit+1, literal(field(m)))
-			}
-		}
-		return "(" + choice.String() + literal(field(f.maps[len(f.maps)-1])) + ")"
-	}
-	re, im := pick(func(m similarity) float64 { return m.re }), pick(func(m similarity) float64 { return m.im })
-	var shift [3]string
-	for a := range shift {
-		shift[a] = pick(func(m similarity) float64 { return m.shift[a] })
-	}
-	level := []*formula.Formula{
-		formulaf("%s - floor(%[1]s)", scaled),
-		formulaf("x2*%s", re),
-		formulaf("x3"),
-		formulaf("x4 + x2*%s", shift[0]),
-		formulaf("x5 + x2*%s", shift[1]),
-		formulaf("x6 + x2*%s", shift[2]),
-	}
-	if turns := im != "("+literal(0)+")"; turns {
-		level[1], level[2] = formulaf("x2*%s - x3*%s", re, im), formulaf("x3*%s + x2*%s", re, im)
-		level[3], level[4] = formulaf("x4 + (x2*%s - x3*%s)", shift[0], shift[1]), formulaf("x5 + (x3*%s + x2*%s)", shift[0], shift[1])
-	}
-	return level
 }
 
 // A fractalPiece is a small copy of the whole set.

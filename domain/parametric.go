@@ -159,7 +159,7 @@ func (p *patch) axisToSplit() int {
 	}
 	// A jump keeps its reach however finely it is cut, and must not starve the others.
 	chosen := p.parameters[furthest]
-	if 4*float64(len(p.parameters))*reach < p.box.Side() || chosen.Hi-chosen.Lo < 0x1p-24*p.parameters.Side() {
+	if 4*float64(len(p.parameters))*reach < p.box.Side() || chosen.Hi-chosen.Lo < 0x1p-16*p.parameters.Side() {
 		return widest
 	}
 	return furthest

@@ -1,0 +1,195 @@
+package cover
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// ErrTooMany is wrapped by the refusal of a cover that passes its limit.
+var ErrTooMany = errors.New("too many cells")
+
+const (
+	// maxNumbers bounds cells times axes. A cover then takes about 2 GiB.
+	maxNumbers = 1 << 27
+	// finest is the size, in cells, of a piece that is given every cell it touches.
+	finest = 0x1p-14
+	// patience is the number of splits without a new cell after which any piece
+	// smaller than a cell is. A set that runs just beside a wall needs this.
+	patience = 1 << 12
+)
+
+// Cells returns cells of the grid that provably include every cell that the set
+// meets. A cell that the set does not meet is there only if it is very near.
+// Cells stops with [ErrTooMany] as soon as it has more than limit cells, or more
+// than 2^27 divided by the set's Dim.
+func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, error) {
+	if err := errors.Join(set.Bounds().Validate(), grid.validate(set.Dim())); err != nil {
+		return nil, err
+	}
+	dim := set.Dim()
+	s := &search{
+		ctx: ctx, set: set, limit: min(limit, maxNumbers/dim),
+		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre(), rows: map[uint64]int32{}},
+		block: block{make([]int32, dim), make([]int32, dim)}, cell: make([]int32, dim),
+	}
+	var err error
+	switch set := set.(type) {
+	case domain.Box:
+		err = s.solid(set)
+	case *domain.Cloud:
+		err = s.points(set.Points())
+	default:
+		err = s.subdivide(set.Pieces())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Cover, nil
+}
+
+type search struct {
+	*Cover
+	ctx   context.Context
+	set   domain.Set
+	limit int
+	steps int
+
+	block block   // the cells that the box last looked at touches
+	cell  []int32 // scratch
+}
+
+// check is called after each small step of work.
+func (s *search) check() error {
+	if s.Len() > s.limit {
+		return s.tooMany()
+	}
+	if s.steps++; s.steps%4096 != 1 {
+		return nil
+	}
+	progress.Report(s.ctx, "covering the set", int64(s.Len()), int64(s.limit))
+	return s.ctx.Err()
+}
+
+func (s *search) tooMany() error {
+	return refusal.Errorf("%w: %s meets more than %d with %d along each axis; use a coarser grid", ErrTooMany, s.set, s.limit, s.Grid.K)
+}
+
+// subdivide goes depth first, so that it holds few pieces at a time, and so that
+// a wall that the set only touches is settled by one descent.
+func (s *search) subdivide(pieces []domain.Piece) error {
+	type open struct {
+		domain.Piece
+		box domain.Box
+	}
+	var stack []open
+	for idle, known := 0, 0; ; {
+		// Recording the points of all siblings first settles most of them.
+		for _, p := range slices.Backward(pieces) {
+			box := p.Box()
+			if s.Grid.touched(box, s.block); !s.hasBlock(true) {
+				s.addPoint(p.Point())
+				stack = append(stack, open{p, box})
+			}
+		}
+		if err := s.check(); err != nil || len(stack) == 0 {
+			return err
+		}
+		p := stack[len(stack)-1]
+		stack, pieces = stack[:len(stack)-1], nil
+		size := s.Grid.touched(p.box, s.block)
+		if s.hasBlock(false) {
+			continue
+		}
+		if idle++; s.Len() > known {
+			idle, known = 0, s.Len()
+		}
+		if size > 1 || size > finest && idle < patience {
+			pieces = p.Split()
+		}
+		if pieces == nil {
+			if err := s.addBlock(nil); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *search) points(points *domain.List) error {
+	box := make(domain.Box, s.dim)
+	for x := range slices.Chunk(points.Coordinates, s.dim) {
+		s.addPoint(x)
+		err := s.check()
+		if err == nil && s.Grid.Margin > 0 {
+			for a, v := range x {
+				box[a] = formula.Interval{Lo: v, Hi: v}
+			}
+			s.Grid.touched(box, s.block)
+			err = s.addBlock(nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// solid covers a box, and gives each cell the point nearest to its centre.
+func (s *search) solid(box domain.Box) error {
+	s.Grid.touched(box, s.block)
+	x := box.Centre()
+	return s.addBlock(func(cell []int32) []float64 {
+		for a, side := range box {
+			if s.Grid.Scale[a] > 0 {
+				x[a] = min(max(s.Grid.centre(a, cell[a]), side.Lo), side.Hi)
+			}
+			if s.Grid.index(s.Grid.Scale[a], x[a], s.Grid.Shift[a]) != cell[a] {
+				return nil
+			}
+		}
+		return x
+	})
+}
+
+func (s *search) addPoint(x []float64) {
+	s.Grid.Locate(x, s.cell)
+	s.add(s.cell, x)
+}
+
+// hasBlock reports whether all the block's cells are recorded, if need be with points.
+func (s *search) hasBlock(withPoints bool) bool {
+	if s.block.count() > float64(s.Len()) {
+		return false
+	}
+	copy(s.cell, s.block.lo)
+	for more := true; more; more = s.block.next(s.cell) {
+		if i, ok := s.Find(s.cell); !ok || withPoints && s.Point(i) == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// addBlock records all the block's cells, with points if pointIn is not nil.
+func (s *search) addBlock(pointIn func(cell []int32) []float64) error {
+	if s.block.count() > float64(s.limit) {
+		return s.tooMany()
+	}
+	copy(s.cell, s.block.lo)
+	for more := true; more; more = s.block.next(s.cell) {
+		var x []float64
+		if pointIn != nil {
+			x = pointIn(s.cell)
+		}
+		s.add(s.cell, x)
+		if err := s.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package cover
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// MaxK is the largest number of cells along an axis.
+const MaxK = 1 << 30
+
+// A Grid has K cells along each axis. On axis a, the point x is in cell
+// floor(Scale[a]·x[a] + Shift[a]), taken exactly and clamped to 0 … K−1.
+type Grid struct {
+	K            int
+	Scale, Shift []float64
+	// Margin adds to a cover the cells that come within this distance of the set,
+	// in cells and along every axis.
+	Margin float64
+}
+
+// CubeGrid cuts into k parts each side of the smallest cube that holds the box
+// and shares its lowest corner.
+func CubeGrid(box domain.Box, k int) Grid {
+	return gridOf(box, k, func(int) float64 { return box.Side() })
+}
+
+// BoxGrid cuts each side of the box into k parts.
+func BoxGrid(box domain.Box, k int) Grid {
+	return gridOf(box, k, func(a int) float64 { return box[a].Hi - box[a].Lo })
+}
+
+func gridOf(box domain.Box, k int, length func(axis int) float64) Grid {
+	g := Grid{K: k, Scale: make([]float64, len(box)), Shift: make([]float64, len(box))}
+	for a, side := range box {
+		if l := length(a); l > 0 {
+			g.Scale[a] = float64(k) / l
+			g.Shift[a] = -side.Lo * g.Scale[a]
+		}
+	}
+	return g
+}
+
+func (g Grid) validate(dim int) error {
+	if g.K < 1 || g.K > MaxK {
+		return refusal.Errorf("a grid has 1 to %d cells along an axis, not %d", MaxK, g.K)
+	}
+	if len(g.Scale) != dim || len(g.Shift) != dim {
+		return refusal.Errorf("a grid in ℝ^%d needs a scale and a shift for each axis, and has %d and %d", dim, len(g.Scale), len(g.Shift))
+	}
+	for a := range dim {
+		if size := g.Scale[a] + math.Abs(g.Shift[a]) + g.Margin; !(g.Scale[a] >= 0 && g.Margin >= 0 && size <= math.MaxFloat64) {
+			return refusal.Errorf("axis %d of the grid has scale %v, shift %v and margin %v; all must be finite, and only the shift may be negative",
+				a+1, g.Scale[a], g.Shift[a], g.Margin)
+		}
+	}
+	return nil
+}
+
+// Locate writes the cell of x to cell.
+func (g Grid) Locate(x []float64, cell []int32) {
+	for a, scale := range g.Scale {
+		cell[a] = g.index(scale, x[a], g.Shift[a])
+	}
+}
+
+// index returns floor(scale·x + shift), clamped.
+func (g Grid) index(scale, x, shift float64) int32 {
+	y := math.FMA(scale, x, shift)
+	switch {
+	case y < 1:
+		return 0
+	case y >= float64(g.K):
+		return int32(g.K - 1)
+	}
+	// Rounding is monotone, so it can cross a wall only by landing on it.
+	k := int32(y)
+	if y == float64(k) && roundedUp(scale, x, shift, y) {
+		return k - 1
+	}
+	return k
+}
+
+// roundedUp reports whether scale·x + shift is less than y, the whole number that it rounds to.
+func roundedUp(scale, x, shift, y float64) bool {
+	if shift == 0 {
+		return math.FMA(scale, x, -y) < 0
+	}
+	exact := func(v float64) *big.Float { return new(big.Float).SetPrec(4400).SetFloat64(v) }
+	sum := exact(scale)
+	return sum.Mul(sum, exact(x)).Add(sum, exact(shift)).Cmp(exact(y)) < 0
+}
+
+// A block is the cells from lo to hi, both included.
+type block struct{ lo, hi []int32 }
+
+// touched sets b to the cells that a box touches, and returns the box's longest side in cells.
+func (g Grid) touched(box domain.Box, b block) (size float64) {
+	for a, side := range box {
+		below, above := g.Shift[a], g.Shift[a]
+		if g.Margin > 0 {
+			below, above = math.Nextafter(below-g.Margin, math.Inf(-1)), math.Nextafter(above+g.Margin, math.Inf(1))
+		}
+		b.lo[a], b.hi[a] = g.index(g.Scale[a], side.Lo, below), g.index(g.Scale[a], side.Hi, above)
+		if length := g.Scale[a] * (side.Hi - side.Lo); length > size {
+			size = length
+		}
+	}
+	return size
+}
+
+func (b block) count() float64 {
+	n := 1.0
+	for a := range b.lo {
+		n *= float64(b.hi[a]-b.lo[a]) + 1
+	}
+	return n
+}
+
+// next moves cell on through the block, the last axis fastest, and reports whether it could.
+func (b block) next(cell []int32) bool {
+	for a := len(cell) - 1; a >= 0; a-- {
+		if cell[a] < b.hi[a] {
+			cell[a]++
+			return true
+		}
+		cell[a] = b.lo[a]
+	}
+	return false
+}
+
+// centre returns the middle of a cell along one axis, whose scale is not 0.
+func (g Grid) centre(axis int, k int32) float64 {
+	return (float64(k) + 0.5 - g.Shift[axis]) / g.Scale[axis]
+}

@@ -1,0 +1,72 @@
+package domain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// chart reads its input's digits, in base len(maps), as a word of maps, and
+// applies the word to the origin. A finite word keeps that point on the set.
+// Equal stretches of input go to equal parts of the set.
+func (f *fractal) chart() chart {
+	const inputBits = 48
+	var program letProgram
+	// The word so far is the similarity (re, im, point), as in similarity.after.
+	rest, re, im, point := "t", "1", "0", [3]string{"0", "0", "0"}
+	turns := slices.ContainsFunc(f.maps, func(m similarity) bool { return m.im != 0 })
+	for range int(inputBits / math.Log2(max(float64(len(f.maps)), 1/f.ratio))) {
+		digit := program.let("%s*%d", rest, len(f.maps))
+		rest = program.let("%s - floor(%[1]s)", digit)
+		pick := func(field func(similarity) float64) string { return program.let("%s", f.choice(digit, field)) }
+		var shift [3]string
+		for a := range f.Dim() {
+			shift[a] = pick(func(m similarity) float64 { return m.shift[a] })
+		}
+		nextRe := pick(func(m similarity) float64 { return m.re })
+		if !turns {
+			for a := range f.Dim() {
+				point[a] = program.let("%s + %s*%s", point[a], re, shift[a])
+			}
+			re = program.let("%s*%s", re, nextRe)
+			continue
+		}
+		nextIm := pick(func(m similarity) float64 { return m.im })
+		point[0] = program.let("%s + (%s*%s - %s*%s)", point[0], re, shift[0], im, shift[1])
+		point[1] = program.let("%s + (%s*%s + %s*%s)", point[1], im, shift[0], re, shift[1])
+		re, im = program.let("%s*%s - %s*%s", re, nextRe, im, nextIm), program.let("%s*%s + %s*%s", im, nextRe, re, nextIm)
+	}
+	outputs := make([]string, f.Dim())
+	for a, side := range f.bounds {
+		outputs[a] = fmt.Sprintf("min(max(%s, %s), %s)", point[a], literal(side.Lo), literal(side.Hi))
+	}
+	c, err := formula.ParseTuple(strings.Join(program, "") + "(" + strings.Join(outputs, ", ") + ")")
+	if err != nil {
+		panic(err) // this function wrote it
+	}
+	return c
+}
+
+// choice returns a formula for a field of the map whose number is the floor of digit.
+func (f *fractal) choice(digit string, field func(similarity) float64) string {
+	var choice strings.Builder
+	for i, m := range f.maps[:len(f.maps)-1] {
+		if field(m) != field(f.maps[i+1]) {
+			fmt.Fprintf(&choice, "%s < %d ? %s : ", digit, i+1, literal(field(m)))
+		}
+	}
+	return choice.String() + literal(field(f.maps[len(f.maps)-1]))
+}
+
+// A letProgram is a list of let statements.
+type letProgram []string
+
+// let appends a statement and returns the name that it binds.
+func (p *letProgram) let(format string, args ...any) string {
+	name := fmt.Sprint("v", len(*p))
+	*p = append(*p, fmt.Sprintf("let %s = %s;\n", name, fmt.Sprintf(format, args...)))
+	return name
+}
