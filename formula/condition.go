@@ -9,6 +9,8 @@ import (
 // A condition is 1 where it holds, 0 where it fails, and undefined where one of
 // its sides is.
 
+var unit = Interval{Lo: 0, Hi: 1}
+
 func less(a, b float64) float64      { return truth(a < b, a, b) }
 func lessEqual(a, b float64) float64 { return truth(a <= b, a, b) }
 func equal(a, b float64) float64     { return truth(a == b, a, b) }
@@ -50,7 +52,7 @@ func encloseTruth(always, never bool, a, b Interval) Interval {
 	case never:
 		return interval.Point(0)
 	}
-	return Interval{Lo: 0, Hi: 1}
+	return unit
 }
 
 func encloseChoice(test, then, otherwise Interval) Interval {

@@ -83,6 +83,14 @@ func (f *Formula) At(x []float64) float64 {
 // found, and both are if f may be undefined somewhere in the box. Where a variable
 // occurs more than once, the result is too wide in proportion to the box's size.
 func (f *Formula) Enclose(box []Interval) Interval {
+	result := f.encloseStepwise(box)
+	if result.IsEntire() && slices.ContainsFunc(f.nodes, func(n node) bool { return n.op == OpSelect }) {
+		return f.encloseGuarded(box)
+	}
+	return result
+}
+
+func (f *Formula) encloseStepwise(box []Interval) Interval {
 	if f.code.Registers <= stackRegisters {
 		var registers [stackRegisters]Interval
 		return f.code.enclose(box, registers[:])

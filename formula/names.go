@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,11 @@ import (
 )
 
 var constants = map[string]float64{"pi": math.Pi, "π": math.Pi, "e": math.E}
+
+var (
+	factor    = regexp.MustCompile(`\D\d*`)
+	subscript = regexp.MustCompile(`[1-9]\d*$`)
+)
 
 // variables is a way to spell the inputs.
 type variables struct {
@@ -33,6 +39,17 @@ func (v variables) number(name string) (int, bool) {
 	digits, ok := strings.CutPrefix(name, v.prefix)
 	number, err := strconv.Atoi(digits)
 	return number, ok && err == nil
+}
+
+// factors splits a name that is variables run together, such as x1x2.
+func (v variables) factors(name string) []string {
+	factors := factor.FindAllString(name, -1)
+	for _, f := range factors {
+		if _, ok := v.number(f); !ok {
+			return nil
+		}
+	}
+	return factors
 }
 
 func (v variables) String() string {
@@ -64,8 +81,11 @@ func (l *lowering) unknownName(n *ast.IdentifierNode) term {
 	if _, ok := findTestFunction(name); ok {
 		return l.fail(n, "the test function %s must be the whole target", name)
 	}
+	if factors := l.variables.factors(name); len(factors) > 1 {
+		return l.fail(n, "unknown name %q; did you mean %s?", name, strings.Join(factors, "*"))
+	}
 	known := slices.Concat(slices.Sorted(maps.Keys(l.lets)), l.variables.letters, []string{"pi", "e"})
-	if digits := strings.TrimLeftFunc(name, func(r rune) bool { return r < '1' || r > '9' }); digits != "" {
+	if digits := subscript.FindString(name); digits != "" {
 		known = append(known, l.variables.prefix+digits)
 	}
 	if guess, ok := nearest(name, known); ok {

@@ -20,7 +20,7 @@ import (
 
 // The limits of a formula.
 const (
-	MaxLength  = 1 << 20 // bytes of text
+	MaxLength  = 250_000 // bytes of text
 	MaxNesting = 1000    // parentheses within one another
 	MaxInputs  = 10_000  // the highest variable's number
 )
@@ -155,6 +155,8 @@ func (s *source) explain(err error) error {
 		return err
 	case strings.HasPrefix(e.Message, "bad number syntax"):
 		return s.errorAt(e.From, missingOperator)
+	case strings.HasSuffix(e.Message, "nesting depth"):
+		return s.errorAt(e.From, "more than %d operations and lets are nested here; group them with parentheses", parser.MaxNesting)
 	case strings.HasPrefix(e.Message, "unexpected token EOF"):
 		return s.errorAt(len(s.written), "the formula ends too early")
 	case strings.HasPrefix(e.Message, "unexpected token"):

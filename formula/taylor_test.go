@@ -84,7 +84,7 @@ func TestTaylorAgainstCauchyIntegrals(t *testing.T) {
 		"sinc(x-0.6) + sinc(x*y)":       func(x, y c) c { return cmplx.Sin(x-0.6)/(x-0.6) + cmplx.Sin(x*y)/(x*y) },
 		"sinc(8*x*y) + sinc(-20*x)":     func(x, y c) c { return cmplx.Sin(8*x*y)/(8*x*y) + cmplx.Sin(20*x)/(20*x) },
 		"abs(x-2)^2.5 * abs(x*y)":       func(x, y c) c { return cmplx.Pow(2-x, 2.5) * x * y },
-		"min(x^3, y) * max(x, y^2, -1)": func(x, y c) c { return x * x * x * x },
+		"min(x^3, y) * max(x, y^2, -1)": func(x, _ c) c { return x * x * x * x },
 		"x < y ? floor(9*x)*y^2 : 1/0":  func(_, y c) c { return 5 * y * y },
 		"x > y or y > 1 ? 0 : -x/3":     func(x, _ c) c { return -x / 3 },
 	} {

@@ -2,7 +2,7 @@ package formula
 
 import "github.com/evalgpu/evalgpu/internal/interval"
 
-// EncloseTightly is Enclose, narrowed by the mean value theorem at five to ten
+// EncloseTightly is Enclose, narrowed by the mean value theorem at about ten
 // times the cost. Where f is smooth, its excess width falls as the square of the
 // box's size, and is only rounding where f is monotone in each variable.
 //
@@ -15,6 +15,9 @@ func (f *Formula) EncloseTightly(box []Interval) Interval {
 	var jetSpace, centreSpace [stackRegisters]Interval
 	first := f.gradient.Enclose(jetSpace[:0], box)
 	natural, gradient := first[0], first[1:]
+	if natural.IsEntire() {
+		return f.Enclose(box) // which also heeds the conditions that guard branches
+	}
 	for i, slope := range gradient {
 		if !slope.IsFinite() || !box[i].IsFinite() {
 			return natural

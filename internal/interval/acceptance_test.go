@@ -1,0 +1,5 @@
+//go:build acceptance
+
+package interval
+
+func init() { *samples = 50_000 }
