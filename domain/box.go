@@ -152,7 +152,12 @@ func (b Box) join(other Box) {
 // clip shrinks b to its part within other, and returns it.
 func (b Box) clip(other Box) Box {
 	for a, side := range other {
-		b[a] = formula.Interval{Lo: max(b[a].Lo, side.Lo), Hi: min(b[a].Hi, side.Hi)}
+		if side.Lo > b[a].Lo {
+			b[a].Lo = side.Lo
+		}
+		if side.Hi < b[a].Hi {
+			b[a].Hi = side.Hi
+		}
 	}
 	return b
 }

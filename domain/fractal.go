@@ -42,12 +42,15 @@ func (m *similarity) after(inner *similarity) similarity {
 
 // A fractal is the attractor of an iterated function system in the unit cube.
 type fractal struct {
-	name   string
-	maps   []similarity // all shrink by ratio; the first fixes the origin
-	ratio  float64
-	hull   []vector // the corners of the convex hull
-	bounds Box
-	inside vector // a point of the set that lies on no grid's wall
+	name  string
+	maps  []similarity // all shrink by ratio; the first fixes the origin
+	ratio float64
+	// With the origin, extremes are points whose images under any word of maps span
+	// a box around the set's image: the convex hull's corners, or just the far
+	// corner of the bounds if no map turns.
+	extremes []vector
+	bounds   Box
+	inside   vector // a point of the set that lies on no grid's wall
 }
 
 func (f *fractal) finish() *fractal {
@@ -75,15 +78,16 @@ type fractalPiece struct {
 }
 
 func (p *fractalPiece) Box() Box {
-	lo, hi := p.shift, p.shift // the origin is a corner of every hull
-	for _, corner := range p.set.hull[1:] {
-		for a, v := range p.apply(corner) {
-			lo[a], hi[a] = min(lo[a], v), max(hi[a], v)
-		}
-	}
 	box := make(Box, p.set.Dim())
 	for a := range box {
-		box[a] = formula.Interval{Lo: lo[a] - fractalPad, Hi: hi[a] + fractalPad}
+		box[a] = formula.Interval{Lo: p.shift[a], Hi: p.shift[a]}
+	}
+	for _, corner := range p.set.extremes {
+		x := p.apply(corner)
+		box.include(x[:len(box)])
+	}
+	for a, side := range box {
+		box[a] = formula.Interval{Lo: side.Lo - fractalPad, Hi: side.Hi + fractalPad}
 	}
 	return box.clip(p.set.bounds)
 }

@@ -36,23 +36,19 @@ func manifold(name string, dimension float64, source string) func() (Set, error)
 // the middle on at most the given number of axes.
 func thirds(name string, dim, middles int) func() (Set, error) {
 	return func() (Set, error) {
-		f := &fractal{name: name, bounds: Cube(dim, 0, 1), ratio: 1.0 / 3}
+		f := &fractal{name: name, bounds: Cube(dim, 0, 1), ratio: 1.0 / 3, extremes: []vector{{1, 1, 1}}}
 		for part := range int(math.Pow(3, float64(dim))) {
-			m, inMiddle, isCorner := similarity{re: f.ratio}, 0, true
-			var corner vector
+			m, inMiddle := similarity{re: f.ratio}, 0
 			for a := range dim {
 				digit := part % 3
 				part /= 3
-				m.shift[a], corner[a] = float64(digit)/3, float64(digit)/2
+				m.shift[a] = float64(digit) / 3
 				if digit == 1 {
-					inMiddle, isCorner = inMiddle+1, false
+					inMiddle++
 				}
 			}
 			if inMiddle <= middles {
 				f.maps = append(f.maps, m)
-			}
-			if isCorner {
-				f.hull = append(f.hull, corner)
 			}
 		}
 		return f.finish(), nil
@@ -65,10 +61,8 @@ const root3 = 1.7320508075688772935274463415058723669428
 func sierpinski() (Set, error) {
 	f := &fractal{
 		name: "sierpinski", bounds: underApex(root3 / 2), ratio: 0.5,
-		hull: []vector{{0, 0}, {0.5, root3 / 2}, {1, 0}},
-	}
-	for _, corner := range f.hull {
-		f.maps = append(f.maps, similarity{re: 0.5, shift: vector{corner[0] / 2, corner[1] / 2}})
+		extremes: []vector{{1, root3 / 2}},
+		maps:     []similarity{{re: 0.5}, {re: 0.5, shift: vector{0.25, root3 / 4}}, {re: 0.5, shift: vector{0.5, 0}}},
 	}
 	return f.finish(), nil
 }
@@ -77,7 +71,7 @@ func sierpinski() (Set, error) {
 func koch() (Set, error) {
 	f := &fractal{
 		name: "koch", bounds: underApex(root3 / 6), ratio: 1.0 / 3,
-		hull: []vector{{0, 0}, {0.5, root3 / 6}, {1, 0}},
+		extremes: []vector{{0.5, root3 / 6}, {1, 0}},
 		maps: []similarity{
 			{re: 1.0 / 3},
 			{re: 1.0 / 6, im: root3 / 6, shift: vector{1.0 / 3, 0}},

@@ -67,7 +67,7 @@ func (s *parametric) boundedPatches() (bounded []*patch, err error) {
 		box := s.coordinates.enclose(parameters.Box())
 		axis := slices.IndexFunc(box, func(side formula.Interval) bool { return !finite(side.Hi - side.Lo) })
 		if axis < 0 {
-			bounded = append(bounded, &patch{s.coordinates, parameters.Box(), box})
+			bounded = append(bounded, &patch{chart: s.coordinates, parameters: parameters.Box(), box: box})
 			continue
 		}
 		parts := parameters.Split()
@@ -102,65 +102,4 @@ func (c chart) enclose(parameters Box) Box {
 		box[a] = f.Enclose(parameters)
 	}
 	return box
-}
-
-// A patch is the image of a box of parameters.
-type patch struct {
-	chart      chart
-	parameters Box
-	box        Box
-}
-
-func (p *patch) Box() Box { return p.box }
-
-func (p *patch) Point() []float64 {
-	t, x := p.parameters.Centre(), make([]float64, len(p.chart))
-	for a, f := range p.chart {
-		x[a] = f.At(t)
-	}
-	return x
-}
-
-func (p *patch) Split() []Piece {
-	if p.box.Side() == 0 {
-		return nil
-	}
-	first := p.axisToSplit()
-	for i := range p.parameters {
-		if lower, upper, ok := p.parameters.halves((first + i) % len(p.parameters)); ok {
-			return []Piece{p.part(lower), p.part(upper)}
-		}
-	}
-	return nil
-}
-
-func (p *patch) part(parameters Box) *patch {
-	return &patch{p.chart, parameters, p.chart.enclose(parameters).clip(p.box)}
-}
-
-// axisToSplit returns the parameter that alone moves the point furthest. Where
-// none explains the size of the box, as at a saddle, it returns the widest.
-func (p *patch) axisToSplit() int {
-	if len(p.parameters) < 2 {
-		return 0
-	}
-	line := pointBox(p.parameters.Centre())
-	furthest, widest, reach := 0, 0, 0.0
-	for i, side := range p.parameters {
-		centre := line[i]
-		line[i] = side
-		if r := p.chart.enclose(line).clip(p.box).Side(); r > reach {
-			furthest, reach = i, r
-		}
-		line[i] = centre
-		if side.Hi-side.Lo > p.parameters[widest].Hi-p.parameters[widest].Lo {
-			widest = i
-		}
-	}
-	// A jump keeps its reach however finely it is cut, and must not starve the others.
-	chosen := p.parameters[furthest]
-	if 4*float64(len(p.parameters))*reach < p.box.Side() || chosen.Hi-chosen.Lo < 0x1p-16*p.parameters.Side() {
-		return widest
-	}
-	return furthest
 }

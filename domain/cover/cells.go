@@ -35,7 +35,7 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 	dim := set.Dim()
 	s := &search{
 		ctx: ctx, set: set, limit: min(limit, maxNumbers/dim),
-		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre(), rows: map[uint64]int32{}},
+		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre(), slots: make([]int32, 16)},
 		block: block{make([]int32, dim), make([]int32, dim)}, cell: make([]int32, dim),
 	}
 	var err error

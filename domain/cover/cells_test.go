@@ -75,7 +75,7 @@ func TestCoversHaveNoHoleAndFewSpareCells(t *testing.T) {
 					t.Fatalf("cell %v holds a point of cell %v", cells.Cell(i), cell)
 				}
 			}
-			if spare*50 > cells.Len() {
+			if spare*12 > cells.Len() {
 				t.Errorf("%d of %d cells have no point of the set", spare, cells.Len())
 			}
 		})

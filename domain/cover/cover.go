@@ -12,21 +12,22 @@ import (
 type Cover struct {
 	Grid Grid
 
-	dim    int
-	middle []float64        // of the set
-	cells  []int32          // a row for each cell
-	points []float64        // likewise; NaN where none was found
-	rows   map[uint64]int32 // by a cell's hash, or by the next key that was free
+	dim, count int
+	middle     []float64 // of the set
+	cells      []int32   // a row for each cell
+	points     []float64 // likewise; NaN where none was found
+	// slots is a hash table of cell numbers plus 1. A map would need a second copy of each cell as its key.
+	slots []int32
 }
 
 // Len returns the number of cells.
-func (c *Cover) Len() int { return len(c.cells) / c.dim }
+func (c *Cover) Len() int { return c.count }
 
 // Cell returns the position of cell i along each axis.
 func (c *Cover) Cell(i int) []int32 { return c.cells[i*c.dim : (i+1)*c.dim : (i+1)*c.dim] }
 
 // Point returns a point of the set in cell i, or nil if none was found. The set
-// then passes very near the cell, or grazes it.
+// then meets the cell or passes very near it.
 func (c *Cover) Point(i int) []float64 {
 	if math.IsNaN(c.points[i*c.dim]) {
 		return nil
@@ -36,35 +37,43 @@ func (c *Cover) Point(i int) []float64 {
 
 // Find returns the number of a cell, and whether the cover has it.
 func (c *Cover) Find(cell []int32) (i int, ok bool) {
-	i, _, ok = c.search(cell)
-	return i, ok
+	i = int(*c.search(cell)) - 1
+	return i, i >= 0
 }
 
-func (c *Cover) search(cell []int32) (i int, key uint64, ok bool) {
+// search returns the slot that holds a cell, or else the free one where it belongs.
+func (c *Cover) search(cell []int32) *int32 {
+	var hash uint64
 	for _, k := range cell {
-		key = (key + uint64(k)) * 0x9e3779b97f4a7c15
-		key ^= key >> 32
+		hash = (hash + uint64(k)) * 0x9e3779b97f4a7c15
+		hash ^= hash >> 32
 	}
-	for ; ; key++ {
-		row, taken := c.rows[key]
-		if !taken || slices.Equal(c.Cell(int(row)), cell) {
-			return int(row), key, taken
+	for ; ; hash++ {
+		slot := &c.slots[hash&uint64(len(c.slots)-1)]
+		if *slot == 0 || slices.Equal(c.Cell(int(*slot)-1), cell) {
+			return slot
 		}
 	}
 }
 
 // add records a cell, with a point of the set in it if x is not nil.
 func (c *Cover) add(cell []int32, x []float64) {
-	i, key, ok := c.search(cell)
-	if !ok {
-		i = c.Len()
-		c.rows[key] = int32(i)
+	slot := c.search(cell)
+	if *slot == 0 {
 		c.cells = append(c.cells, cell...)
 		c.points = append(c.points, make([]float64, c.dim)...)
-		c.points[i*c.dim] = math.NaN()
+		c.points[c.count*c.dim] = math.NaN()
+		c.count++
+		*slot = int32(c.count)
 	}
-	if c.Point(i) == nil {
+	if i := int(*slot) - 1; c.Point(i) == nil {
 		copy(c.points[i*c.dim:], x)
+	}
+	if 2*c.count > len(c.slots) {
+		c.slots = make([]int32, 4*len(c.slots))
+		for i := range c.count {
+			*c.search(c.Cell(i)) = int32(i + 1)
+		}
 	}
 }
 
