@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
+	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -30,6 +32,7 @@ func (j prediction) do(ctx context.Context, w *worker, first, n int) error {
 		return refusal.Errorf("row %d of the points has the coordinate %v", first+i/j.inputs+1, x[i])
 	}
 	batch := backend.Batch{X: x, N: n, PointStride: j.inputs, AxisStride: 1, Shuffled: true}
+	progress.Report(ctx, "predicting", int64(first), int64(len(j.x)/j.inputs))
 	return w.Run(ctx, batch, j.y[first*j.outputs:][:n*j.outputs])
 }
 
@@ -41,4 +44,19 @@ func firstNotFinite(values []float64) int {
 		}
 	}
 	return -1
+}
+
+// PredictList is Predict for a list, with room made for the outputs. It fails if one of them is not finite.
+func (p *Program) PredictList(ctx context.Context, points *domain.List) (*domain.List, error) {
+	if points.Dims != p.inputs {
+		return nil, refusal.Errorf("the network has %d inputs, and the points %d coordinates", p.inputs, points.Dims)
+	}
+	y := make([]float64, int(points.Len())*p.outputs)
+	if err := p.Predict(ctx, points.Coordinates, y); err != nil {
+		return nil, err
+	}
+	if i := firstNotFinite(y); i >= 0 {
+		return nil, refusal.Errorf("at row %d of the points the network overflows in %s; scale the point down, or use a higher precision", i/p.outputs+1, p.precision)
+	}
+	return &domain.List{Dims: p.outputs, Coordinates: y}, nil
 }

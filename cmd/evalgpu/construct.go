@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/internal/atomicfile"
+)
+
+func constructCommand() *cobra.Command {
+	cmd := newCommand("construct -o FILE", "Construct a network and save it",
+		`  evalgpu construct --target franke -N 16 -L 8 -o franke.safetensors`, takes())
+	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
+	cmd.Flags().Float64Var(&recipeFlags.P, "p", 0, "without smoothing, the Lp error that the ramps must not spoil (default 2)")
+	path := cmd.Flags().StringP("out", "o", "", "the network's `file`")
+	_ = cmd.MarkFlagRequired("out")
+	out := addOutputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p, err := problemFlags.resolve()
+		if err != nil {
+			return err
+		}
+		if err := atomicfile.Check(*path); err != nil {
+			return err
+		}
+		result, err := recipeFlags.Build(cmd.Context(), p)
+		if err != nil {
+			return err
+		}
+		if err := result.Network.Save(*path); err != nil {
+			return err
+		}
+		report := sup.Describe(result, p)
+		return out.print(report, func(page *page) {
+			page.report(report)
+			page.paragraph("Saved to %s.", *path)
+		})
+	}
+	return cmd
+}

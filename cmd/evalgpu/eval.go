@@ -1,0 +1,63 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+func evalCommand() *cobra.Command {
+	cmd := newCommand("eval [NETWORK]", "Construct or load a network, and measure its error",
+		`  evalgpu eval --target 'sin(2*pi*x1)*cos(pi*x2)' -N 16 -L 8
+  evalgpu eval --target 'sqrt(abs(x))' --on '[-1,1]' -N 8 -L 4 --samples 1e7 --json
+  evalgpu eval --target franke -N 8 -L 4 --smoothing none --p 4
+  evalgpu eval franke.safetensors --precision float32`, cobra.MaximumNArgs(1))
+	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
+	var options sup.Options
+	addMeasureFlags(cmd.Flags(), &options)
+	out := addOutputFlags(cmd)
+
+	constructed := func() (*network.Network, problem.Problem, error) {
+		p, err := problemFlags.resolve()
+		if err != nil {
+			return nil, p, err
+		}
+		recipeFlags.P = options.P
+		result, err := recipeFlags.Build(cmd.Context(), p)
+		if err != nil {
+			return nil, p, err
+		}
+		return result.Network, p, nil
+	}
+	saved := func(path string) (net *network.Network, p problem.Problem, err error) {
+		if name := recipeFlags.given(); name != "" {
+			return nil, p, refusal.Errorf("the flag %s is for constructing a network, and %s is given; leave one out", name, path)
+		}
+		if net, err = network.Load(path); err == nil {
+			p, err = problemFlags.resolveFor(net)
+		}
+		return net, p, err
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := options.Validate(); err != nil {
+			return err
+		}
+		obtain := constructed
+		if len(args) == 1 {
+			obtain = func() (*network.Network, problem.Problem, error) { return saved(args[0]) }
+		}
+		net, p, err := obtain()
+		if err != nil {
+			return err
+		}
+		report, err := sup.Measure(cmd.Context(), net, p, options)
+		if err != nil {
+			return err
+		}
+		return out.print(report, func(page *page) { page.report(report) })
+	}
+	return cmd
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+)
+
+func newCommand(use, short, example string, args cobra.PositionalArgs) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Example: example, Args: args}
+	cmd.Flags().SortFlags = false
+	return cmd
+}
+
+// takes is cobra.ExactArgs with a message that names the arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == len(names) {
+			return nil
+		}
+		if len(names) == 0 {
+			return errors.New(cmd.Name() + " takes only flags, not " + strconv.Quote(args[0]) + "; put a formula in quotes")
+		}
+		return errors.New(cmd.Name() + " takes " + strings.Join(names, " and "))
+	}
+}
+
+func addEngineFlags(flags *pflag.FlagSet, o *engine.Options) {
+	flags.StringVar(&o.Device, "device", "auto", "auto, cpu, cuda, or an ID from 'evalgpu devices'")
+	flags.StringVar((*string)(&o.Precision), "precision", "auto", "auto, float32, float64 or exact")
+	flags.IntVar(&o.Threads, "threads", 0, "CPU threads (default all)")
+}
+
+func addMeasureFlags(flags *pflag.FlagSet, o *sup.Options) {
+	flags.Var((*count)(&o.Samples), "samples", "stratified points, such as 1e7 (default 1e6, or 30000 in exact arithmetic)")
+	flags.Uint64Var(&o.Seed, "seed", 0, "seed of everything random")
+	flags.Float64Var(&o.P, "p", 0, "also give the Lp error for this exponent")
+	addEngineFlags(flags, &o.Engine)
+}
+
+func addReadFlags(flags *pflag.FlagSet, o *domain.ReadOptions) {
+	flags.StringSliceVar(&o.Columns, "columns", nil, "a point file's columns to use: names, numbers from 1, or ranges such as 2-5")
+	flags.BoolVar(&o.Transpose, "transpose", false, "the point file has a point in each column")
+	flags.StringVar(&o.Decimal, "decimal", "", "the point file's decimal mark, '.' or ',', where that is ambiguous")
+}
+
+// A count is a positive whole number that may be written as 1e7.
+type count int64
+
+func (c *count) Type() string   { return "count" }
+func (c *count) String() string { return strconv.FormatInt(int64(*c), 10) }
+
+func (c *count) Set(text string) error {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(v >= 1 && v <= 1<<53) || v != math.Trunc(v) {
+		return errors.New("it takes a whole number from 1 to 2^53, such as 1000 or 1e7")
+	}
+	*c = count(v)
+	return nil
+}

@@ -1,0 +1,83 @@
+// Command evalgpu builds the ReLU networks of approximation theorems, runs them,
+// and measures their error.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run returns the exit status: 0 done, 1 failed, 2 bad usage or input.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "evalgpu",
+		Short: "Build the ReLU networks of approximation theorems, run them, and measure their error",
+		Example: `  evalgpu eval --target 'sin(2*pi*x1)*cos(pi*x2)' -N 16 -L 8
+  evalgpu construct --target franke -N 16 -L 8 -o franke.safetensors
+  evalgpu predict franke.safetensors points.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	started := false // until then, an error is one of usage
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	ctx = withBars(ctx, stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	hideBars(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "evalgpu: interrupted")
+		return 1
+	case !started:
+		fmt.Fprintf(stderr, "evalgpu: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		return 2
+	}
+	fmt.Fprintln(stderr, "evalgpu:", err)
+	if refusal.Is(err) {
+		return 2
+	}
+	return 1
+}
+
+var commands = []func() *cobra.Command{
+	evalCommand,
+	constructCommand,
+	predictCommand,
+	benchCommand,
+	devicesCommand,
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

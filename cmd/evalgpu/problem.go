@@ -1,0 +1,70 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// problemFlags name a target and a set.
+type problemFlags struct {
+	cmd  *cobra.Command
+	spec problem.Spec
+	read domain.ReadOptions
+}
+
+func addProblemFlags(cmd *cobra.Command) *problemFlags {
+	f := &problemFlags{cmd: cmd}
+	cmd.Flags().StringVar(&f.spec.Target, "target", "", "a formula in x1, x2, … (or x, y, z), or a name such as franke")
+	cmd.Flags().StringVar(&f.spec.On, "on", "", "the set: a box such as '[-1,1]^2', a name such as helix, '(cos(t1), sin(t1))', or a point file (default the unit cube)")
+	f.addSetFlags()
+	return f
+}
+
+func (f *problemFlags) addSetFlags() {
+	flags := f.cmd.Flags()
+	flags.IntVar(&f.spec.Embed, "embed", 0, "move the set and the target into this many dimensions, by an isometry")
+	flags.Uint64Var(&f.spec.EmbedSeed, "embed-seed", 0, "seed of that isometry")
+	flags.Float64Var(&f.spec.Thicken, "thicken", 0, "enlarge the set by this distance")
+	addReadFlags(flags, &f.read)
+}
+
+// over returns base with the flags that were given in place of its own values.
+func (f *problemFlags) over(base problem.Spec) problem.Spec {
+	for name, take := range map[string]func(){
+		"target":     func() { base.Target = f.spec.Target },
+		"on":         func() { base.On = f.spec.On },
+		"embed":      func() { base.Embed = f.spec.Embed },
+		"embed-seed": func() { base.EmbedSeed = f.spec.EmbedSeed },
+		"thicken":    func() { base.Thicken = f.spec.Thicken },
+		"columns":    func() { base.Columns = f.read.Columns },
+		"transpose":  func() { base.Transpose = f.read.Transpose },
+		"decimal":    func() { base.Decimal = f.read.Decimal },
+	} {
+		if f.cmd.Flags().Changed(name) {
+			take()
+		}
+	}
+	base.Notice = noticeTo(f.cmd)
+	return base
+}
+
+func (f *problemFlags) resolve() (problem.Problem, error) {
+	if f.spec.Target == "" {
+		return problem.Problem{}, refusal.Errorf("name a target, as in --target 'sin(2*pi*x)'")
+	}
+	return f.over(problem.Spec{}).Resolve()
+}
+
+// resolveFor returns the problem that a saved network remembers, overridden by the flags.
+func (f *problemFlags) resolveFor(net *network.Network) (problem.Problem, error) {
+	spec := f.over(construct.SpecOf(net))
+	if spec.Target == "" {
+		return problem.Problem{}, refusal.Errorf("this network does not remember a target; name one with --target, and its set with --on")
+	}
+	return spec.WithSet(net.Inputs).Resolve()
+}

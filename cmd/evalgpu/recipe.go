@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/recipe"
+)
+
+// recipeFlags choose a construction and its size.
+type recipeFlags struct {
+	recipe.Recipe
+	flags *pflag.FlagSet
+}
+
+// addRecipeFlags leaves out the flags that cmd has already, such as a list for -N.
+func addRecipeFlags(cmd *cobra.Command) *recipeFlags {
+	f := &recipeFlags{flags: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	f.flags.SortFlags = false
+	f.flags.IntVarP(&f.N, "N", "N", 0, "the theorem's parameter for width")
+	f.flags.IntVarP(&f.L, "L", "L", 0, "the theorem's parameter for depth")
+	f.flags.TextVar(&f.Smoothing, "smoothing", construct.Gate, "how the cells' walls are handled: `gate`, median, or none for the Lp network")
+	f.flags.Float64Var(&f.Ramp, "ramp", 0, "width of the walls, as a fraction of a cell (default 2^-20)")
+	f.flags.Func("word-bits", "the longest integer in a weight, in `bits` (default 53); 0 lifts the limit, and may need exact arithmetic", f.setWordBits)
+	f.flags.Float64Var(&f.HolderConstant, "holder-constant", 0, "state the modulus of continuity as constant·r^exponent, for the theorem's error (default an estimate)")
+	f.flags.Float64Var(&f.HolderExponent, "holder-exponent", 0, "the exponent of that modulus (default 1)")
+	cmd.Flags().AddFlagSet(f.flags)
+	return f
+}
+
+func (f *recipeFlags) setWordBits(text string) (err error) {
+	if f.WordBits, err = strconv.Atoi(text); err != nil || f.WordBits < 0 {
+		return errors.New("it takes a number of bits, or 0 for no limit")
+	}
+	if f.WordBits == 0 {
+		f.WordBits = construct.NoWordLimit
+	}
+	return nil
+}
+
+// given returns the name of one of the flags that was set, or "".
+func (f *recipeFlags) given() (name string) {
+	f.flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && name == "" {
+			name = flag.Name
+		}
+	})
+	return name
+}

@@ -1,0 +1,7 @@
+// Package sup measures how far a network is from its target.
+//
+// The sup error is a bracket, and concerns the network as a mathematical
+// function. Its lower end is the error at a witness point, confirmed in exact
+// arithmetic. Its upper end is proved, or absent. What the chosen arithmetic saw
+// is a separate figure.
+package sup

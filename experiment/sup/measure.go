@@ -1,0 +1,176 @@
+package sup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// Options are the choices of [Measure]. The zero value is right for most uses.
+type Options struct {
+	Engine engine.Options
+	// Samples is the number of stratified points. The default is a million, or
+	// 30,000 in exact arithmetic.
+	Samples int64
+	Seed    uint64
+	// P ≥ 1 asks for the Lᵖ error too.
+	P float64
+}
+
+// MaxSamples is the limit of Options.Samples.
+const MaxSamples = 1e14
+
+// Validate reports a fault in the options, so that a caller can learn of it before building a network.
+func (o Options) Validate() error {
+	if o.Samples < 0 || o.Samples > MaxSamples {
+		return refusal.Errorf("the number of samples is 1 to %g, not %d", MaxSamples, o.Samples)
+	}
+	if o.P != 0 && !(o.P >= 1 && o.P <= math.MaxFloat64) {
+		return refusal.Errorf("p must be finite and at least 1, not %v; the sup error is always measured", o.P)
+	}
+	return o.Engine.Validate()
+}
+
+// Measure brackets the sup error of net against a problem's target over its set.
+func Measure(ctx context.Context, net *network.Network, p problem.Problem, o Options) (*Report, error) {
+	if err := errors.Join(o.Validate(), net.Validate(), p.Validate()); err != nil {
+		return nil, err
+	}
+	if net.Inputs != p.Set.Dim() {
+		return nil, refusal.Errorf("the network has %d inputs, and the set %v has %d dimensions; name a set that fits", net.Inputs, p.Set, p.Set.Dim())
+	}
+	if err := p.CheckFinite(ctx); err != nil {
+		return nil, err
+	}
+	m := &measurement{net: net, Problem: p, Options: o, report: newReport(net, p)}
+	m.readGuarantee()
+	err := m.measure(ctx)
+	if bad, ok := errors.AsType[*engine.TargetError](err); ok {
+		return nil, p.NotFinite(bad.Point)
+	} else if err != nil {
+		return nil, err
+	}
+	if b := m.report.Sup; b.Upper != nil && !(*b.Lower <= *b.Upper) {
+		return nil, fmt.Errorf("the error at %v is %v, above the proved bound %v: this is a bug in evalgpu, or the network's record was edited", b.At, *b.Lower, *b.Upper)
+	}
+	return m.report, nil
+}
+
+// A measurement is one call of Measure.
+type measurement struct {
+	problem.Problem
+	Options
+	net    *network.Network
+	report *Report
+	// grid and suspects say where to look. They need not be right.
+	grid     *construct.Grid
+	suspects [][]float64
+}
+
+func (m *measurement) readGuarantee() {
+	g, err := construct.GuaranteeOf(m.net)
+	if err != nil {
+		m.note("The construction's record is not used: %v.", err)
+	}
+	if g == nil {
+		return
+	}
+	if g.Grid.K > 0 {
+		m.grid = &g.Grid
+	}
+	if ok, why := g.Covers(m.net, m.Problem); ok {
+		m.report.adopt(g)
+		m.suspects = g.Suspects
+	} else {
+		m.note("The construction's upper bound does not hold: %s.", why)
+	}
+}
+
+func (m *measurement) note(format string, args ...any) {
+	m.report.Notes = append(m.report.Notes, fmt.Sprintf(format, args...))
+}
+
+func (m *measurement) measure(ctx context.Context) (err error) {
+	chosen, err := engine.Load(ctx, m.net, m.Target, m.Engine)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, chosen.Close()) }()
+	if notice := chosen.Notice(); notice != "" {
+		m.note("%s", notice)
+	}
+	began := time.Now()
+	seen, err := m.survey(ctx, chosen, m.samples(chosen))
+	if err != nil {
+		return err
+	}
+	run := &Run{Device: chosen.Device(), Precision: chosen.Precision(), Seed: m.Seed, Points: seen.points}
+	if !chosen.Simulated() {
+		run.PointsPerSecond = finite(float64(seen.points) / time.Since(began).Seconds())
+	}
+	m.report.Run, m.report.L2 = run, finite(seen.l2)
+	if m.P != 0 {
+		m.report.Lp = &Lp{m.P, finite(seen.lp)}
+	}
+	witness, err := m.search(ctx, chosen, seen.worst)
+	if err != nil {
+		return err
+	}
+	m.report.Sup.Lower, m.report.Sup.At = &witness.err, witness.x
+	atWitness, err := m.errorsAt(ctx, chosen, witness.x)
+	if err != nil {
+		return err
+	}
+	largest := max(seen.worst[0].err, atWitness[0])
+	run.MaxError = finite(largest)
+	m.explain(largest, witness)
+	return nil
+}
+
+func (m *measurement) samples(p *engine.Program) int64 {
+	if m.Samples > 0 {
+		return m.Samples
+	}
+	return defaultSamples(p)
+}
+
+func defaultSamples(p *engine.Program) int64 {
+	if p.Precision() == engine.Exact {
+		return 30_000
+	}
+	return 1_000_000
+}
+
+// explain says why, if the chosen arithmetic saw a worse error than the network has.
+func (m *measurement) explain(seen float64, witness candidate) {
+	rounding := 0x1p-50 * math.Abs(m.Target.At(witness.x))
+	if seen <= 1.01*witness.err+rounding {
+		return
+	}
+	precision, bits := m.report.Run.Precision, network.Float64Bits
+	if precision == engine.Float32 {
+		bits = 24
+	}
+	why := "Rounding moved the output"
+	if need := m.report.Network.Bits; need > bits && (m.net.WordBits > 0 || precision == engine.Float64) {
+		why = fmt.Sprintf("The network holds words of %d bits and %s has %d, so it extracts wrong bits", need, precision, bits)
+	} else if m.grid != nil && m.grid.Ramp < math.Ldexp(float64(m.grid.K), 3-bits) {
+		why = fmt.Sprintf("The ramps at the cells' walls are %.2g of the set wide, which %s cannot resolve", m.grid.Ramp/float64(m.grid.K), precision)
+	}
+	m.note("In %s the error reached %.4g, more than the network itself has at any point tried. %s. The bracket concerns the network in exact arithmetic, and the mean errors are as seen in %[1]s.", precision, seen, why)
+}
+
+func finite(v float64) *float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
+	}
+	return &v
+}

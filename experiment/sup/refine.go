@@ -1,0 +1,94 @@
+package sup
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// A terrain is a box of coordinates in which a point can move without leaving the set.
+type terrain struct {
+	box domain.Box
+	// chart maps the coordinates to the set. It is nil if the set is the box.
+	chart     *formula.Code
+	registers []float64
+}
+
+// terrainOf returns nil for a set in which nothing can move.
+func terrainOf(set domain.Set) *terrain {
+	if box, ok := set.(domain.Box); ok {
+		return &terrain{box: box}
+	}
+	if s, ok := set.Sample(1, 0).(*domain.Stratified); ok && s.Chart.Inputs > 0 {
+		return &terrain{domain.Cube(s.Chart.Inputs, 0, math.Nextafter(1, 0)), s.Chart, make([]float64, s.Chart.Registers)}
+	}
+	return nil
+}
+
+func (t *terrain) position(c candidate) []float64 {
+	if t.chart == nil {
+		return c.x
+	}
+	return c.u
+}
+
+// step returns a point near c. The error is rough at every scale down to the ramps',
+// so the length of a step is drawn from all scales alike.
+func (t *terrain) step(c candidate, r *rand.Rand) candidate {
+	const scales = 36
+	to := slices.Clone(t.position(c))
+	length, only := math.Exp2(-2-scales*r.Float64()), r.IntN(len(to)+1)
+	for a, side := range t.box {
+		if only == a || only == len(to) {
+			to[a] = max(side.Lo, min(side.Hi, to[a]+length*(side.Hi-side.Lo)*r.NormFloat64()))
+		}
+	}
+	if t.chart == nil {
+		return candidate{x: to}
+	}
+	copy(t.registers, to)
+	t.chart.Run(t.registers, 1, 1)
+	next := candidate{u: to, x: make([]float64, len(t.chart.Outputs))}
+	for a, register := range t.chart.Outputs {
+		next.x[a] = t.registers[register]
+	}
+	return next
+}
+
+// refine lets the worst points climb, all in the same batches.
+func (m *measurement) refine(ctx context.Context, p *engine.Program, worst []candidate) ([]candidate, error) {
+	climberCount, tries, rounds := 24, 48, 48
+	if p.Precision() == engine.Exact {
+		climberCount, tries, rounds = 4, 32, 32
+	}
+	land := terrainOf(m.Set)
+	if land == nil {
+		return nil, nil
+	}
+	climbers := slices.DeleteFunc(slices.Clone(worst), func(c candidate) bool { return land.position(c) == nil })
+	climbers = climbers[:min(len(climbers), climberCount)]
+	r := rand.New(rand.NewPCG(m.Seed, 0))
+	for range rounds {
+		var steps []candidate
+		var x []float64
+		for i := range len(climbers) * tries {
+			steps = append(steps, land.step(climbers[i/tries], r))
+			x = append(x, steps[i].x...)
+		}
+		errs, err := m.errorsAt(ctx, p, x)
+		if err != nil {
+			return nil, err
+		}
+		for i, step := range steps {
+			if step.err = errs[i]; step.err > climbers[i/tries].err {
+				climbers[i/tries] = step
+			}
+		}
+	}
+	return climbers, nil
+}

@@ -1,0 +1,86 @@
+package sup
+
+import (
+	"fmt"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Report is what is known of a network's error. What is not known is nil.
+type Report struct {
+	Target  string       `json:"target"`
+	Set     string       `json:"set"`
+	Network network.Size `json:"network"`
+	// Theorem and Cells are set if a construction's guarantee holds.
+	Theorem *construct.Theorem `json:"theorem"`
+	Cells   *int64             `json:"cells"`
+	Sup     Bracket            `json:"sup"`
+	// L2 is the root mean square error over the set, estimated in Run's precision.
+	L2  *float64 `json:"l2"`
+	Lp  *Lp      `json:"lp"`
+	Run *Run     `json:"run"`
+	// Notes are sentences that qualify the figures.
+	Notes []string `json:"notes"`
+}
+
+// A Bracket encloses the sup error.
+type Bracket struct {
+	// Lower is the error at the witness At, rounded down.
+	Lower *float64  `json:"lower"`
+	At    []float64 `json:"at"`
+	Upper *float64  `json:"upper"`
+	Proof *Proof    `json:"proof"`
+}
+
+// Proof says what an upper bound rests on.
+type Proof string
+
+// ByConstruction is the bound that a construction proved for its own network.
+const ByConstruction Proof = "construction"
+
+// Lp is the mean error with another exponent than 2.
+type Lp struct {
+	P     float64  `json:"p"`
+	Error *float64 `json:"error"`
+}
+
+// A Run is what the engine did and saw.
+type Run struct {
+	Device    string           `json:"device"`
+	Precision engine.Precision `json:"precision"`
+	Seed      uint64           `json:"seed"`
+	// Points counts the samples and the points of the cover.
+	Points          int64    `json:"points"`
+	PointsPerSecond *float64 `json:"points_per_second"`
+	// MaxError is the largest error as seen in Precision, or nil if the network overflowed.
+	MaxError *float64 `json:"max_error"`
+}
+
+// Describe reports on a construction's network without running it.
+func Describe(r *construct.Result, p problem.Problem) *Report {
+	report := newReport(r.Network, p)
+	report.adopt(r.Guarantee)
+	return report
+}
+
+func newReport(net *network.Network, p problem.Problem) *Report {
+	r := &Report{Target: "a Go function", Network: net.Size(), Notes: []string{}}
+	if p.Spec != nil {
+		r.Target = p.Spec.Target
+	} else if text, ok := p.Target.(fmt.Stringer); ok {
+		r.Target = text.String()
+	}
+	r.Set = p.Set.String()
+	return r
+}
+
+// adopt takes over a guarantee that is known to hold.
+func (r *Report) adopt(g *construct.Guarantee) {
+	r.Theorem, r.Cells, r.Notes = &g.Theorem, &g.Cells, append(r.Notes, g.Notes...)
+	if g.Upper != nil {
+		r.Sup.Upper, r.Sup.Proof = g.Upper, new(ByConstruction)
+	}
+}

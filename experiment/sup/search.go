@@ -1,0 +1,103 @@
+package sup
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/interval"
+	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// search turns the worst points that a program saw into a witness.
+func (m *measurement) search(ctx context.Context, p *engine.Program, worst []candidate) (witness candidate, err error) {
+	// A precision that is too low for the network would lead the search astray.
+	if p.Precision() == engine.Float32 || p.Precision() == engine.Float64 && !m.net.FitsFloat64() {
+		o := m.Engine
+		o.Precision = engine.Auto
+		if p, err = engine.Load(ctx, m.net, m.Target, o); err != nil {
+			return witness, err
+		}
+		defer func() { err = errors.Join(err, p.Close()) }()
+		seen, err := m.survey(ctx, p, min(m.samples(p), defaultSamples(p)))
+		if err != nil {
+			return witness, err
+		}
+		worst = seen.worst
+	}
+	ctx = progress.With(ctx, func(string, int64, int64) {}) // the batches below are too small to show
+	refined, err := m.refine(ctx, p, worst)
+	if err != nil {
+		return witness, err
+	}
+	return m.confirm(ctx, slices.Concat(refined, worst))
+}
+
+// confirm runs the candidates in exact arithmetic. It returns the one whose error
+// is largest both there and as it was seen, so that running the network at the
+// witness shows the error too.
+func (m *measurement) confirm(ctx context.Context, candidates []candidate) (witness candidate, err error) {
+	exact, err := engine.Load(ctx, m.net, nil, engine.Options{Device: "cpu", Precision: engine.Exact, Threads: m.Engine.Threads})
+	if err != nil {
+		return witness, err
+	}
+	defer func() { err = errors.Join(err, exact.Close()) }()
+	var x []float64
+	for _, c := range candidates {
+		x = append(x, c.x...)
+	}
+	y := make([]float64, len(candidates))
+	if err := exact.Predict(ctx, x, y); err != nil {
+		return witness, err
+	}
+	best := -1.0
+	for i, c := range candidates {
+		if math.IsInf(y[i]-m.Target.At(c.x), 0) {
+			return witness, refusal.Errorf("the error at %v is beyond float64's range; scale the target and the network down", c.x)
+		}
+		lower := m.errorAtLeast(c.x, y[i])
+		if agreed := min(lower, c.err); agreed > best {
+			best, witness = agreed, candidate{x: c.x, err: lower}
+		}
+	}
+	return witness, nil
+}
+
+// errorAtLeast bounds from below the error at x, where the network's output rounds to y.
+func (m *measurement) errorAtLeast(x []float64, y float64) float64 {
+	value := interval.Point(m.Target.At(x))
+	if f, ok := m.Target.(*formula.Formula); ok {
+		point := make([]formula.Interval, len(x))
+		for a := range x {
+			point[a] = interval.Point(x[a])
+		}
+		if enclosure := f.Enclose(point); enclosure.IsFinite() {
+			value = enclosure
+		}
+	}
+	output := interval.Interval{Lo: math.Nextafter(y, math.Inf(-1)), Hi: math.Nextafter(y, math.Inf(1))}
+	return output.Sub(value).Abs().Lo
+}
+
+// errorsAt returns the errors as p sees them at the points x, row after row.
+func (m *measurement) errorsAt(ctx context.Context, p *engine.Program, x []float64) ([]float64, error) {
+	errs := make([]float64, len(x)/p.Inputs())
+	if err := p.Predict(ctx, x, errs); err != nil {
+		return nil, err
+	}
+	for i := range errs {
+		point := x[i*p.Inputs():][:p.Inputs()]
+		f := m.Target.At(point)
+		if finite(f) == nil {
+			return nil, m.NotFinite(point)
+		}
+		if errs[i] = math.Abs(errs[i] - f); math.IsNaN(errs[i]) {
+			errs[i] = math.Inf(1)
+		}
+	}
+	return errs, nil
+}

@@ -1,0 +1,106 @@
+package sup
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/progress"
+)
+
+// A stratum is a family of points. Those with a weight partition the set's
+// measure. Those without only look for the maximum.
+type stratum struct {
+	points domain.Points
+	weight float64
+}
+
+// A candidate is a point with a large error.
+type candidate struct {
+	x   []float64
+	err float64
+	// u is x in the coordinates of the sample's chart, if it came from there.
+	u []float64
+}
+
+func worstFirst(a, b candidate) int { return cmp.Compare(b.err, a.err) }
+
+// findings are what one program saw over all the strata.
+type findings struct {
+	points int64
+	l2, lp float64
+	worst  []candidate
+}
+
+// keptPerStratum is how many of a stratum's worst points go on to the search.
+const keptPerStratum = 12
+
+func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64) (*findings, error) {
+	strata, err := m.strata(samples)
+	if err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, s := range strata {
+		total += s.points.Len()
+	}
+	f := &findings{}
+	for _, s := range strata {
+		survey := engine.Survey{Points: s.points, P: m.P, Keep: keptPerStratum}
+		survey.Progress = func(done int64) { progress.Report(ctx, "evaluating", f.points+done, total) }
+		summary, err := p.Measure(ctx, survey)
+		if err != nil {
+			return nil, err
+		}
+		f.points += summary.Points
+		if s.weight > 0 {
+			f.l2, f.lp = addNorm(f.l2, summary.L2, s.weight, 2), addNorm(f.lp, summary.Lp, s.weight, m.P)
+		}
+		for _, peak := range summary.Worst {
+			f.worst = append(f.worst, candidateAt(s.points, peak))
+		}
+	}
+	slices.SortStableFunc(f.worst, worstFirst)
+	return f, nil
+}
+
+// addNorm returns (sum^p + weight·part^p)^(1/p), which the powers themselves might overflow.
+func addNorm(sum, part, weight, p float64) float64 {
+	larger := max(sum, part)
+	if larger == 0 || math.IsInf(larger, 0) {
+		return larger
+	}
+	return larger * math.Pow(math.Pow(sum/larger, p)+weight*math.Pow(part/larger, p), 1/p)
+}
+
+func candidateAt(points domain.Points, peak engine.Peak) candidate {
+	c := candidate{x: domain.PointAt(points, peak.Index), err: peak.Error}
+	if s, ok := points.(*domain.Stratified); ok {
+		c.u = make([]float64, s.Chart.Inputs)
+		s.Unit(peak.Index, 1, c.u, 1)
+	}
+	return c
+}
+
+// strata returns the sample of the set and, beside it, the places that a sample misses.
+func (m *measurement) strata(samples int64) ([]stratum, error) {
+	strata := []stratum{{m.Set.Sample(samples, m.Seed), 1}}
+	if box, ok := m.Set.(domain.Box); ok {
+		if hasOpenRamps(m.grid) {
+			var err error
+			if strata, err = rampStrata(box, m.grid, samples, m.Seed); err != nil {
+				return nil, err
+			}
+		}
+		for _, points := range coverPoints(box, m.grid, samples, m.Seed) {
+			strata = append(strata, stratum{points: points})
+		}
+	}
+	for _, x := range m.suspects {
+		strata = append(strata, stratum{points: &domain.List{Dims: len(x), Coordinates: x}})
+	}
+	return strata, nil
+}
