@@ -10,7 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/experiment/throughput"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 func benchCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func benchCommand() *cobra.Command {
 
 	fromFile := func(path string) (c throughput.Case, err error) {
 		c.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-		if c.Network, err = network.Load(path); err != nil {
+		if c.Network, err = netfile.Load(path); err != nil {
 			return c, err
 		}
 		if *pointsPath == "" {

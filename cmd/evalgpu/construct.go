@@ -5,6 +5,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 func constructCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func constructCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := result.Network.Save(*path); err != nil {
+		if err := netfile.Save(*path, result.Network); err != nil {
 			return err
 		}
 		report := sup.Describe(result, p)

@@ -7,6 +7,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 func evalCommand() *cobra.Command {
@@ -36,7 +37,7 @@ func evalCommand() *cobra.Command {
 		if name := recipeFlags.given(); name != "" {
 			return nil, p, refusal.Errorf("the flag %s is for constructing a network, and %s is given; leave one out", name, path)
 		}
-		if net, err = network.Load(path); err == nil {
+		if net, err = netfile.Load(path); err == nil {
 			p, err = problemFlags.resolveFor(net)
 		}
 		return net, p, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
-	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 func predictCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func predictCommand() *cobra.Command {
 		if err = errors.Join(err, options.Validate()); err != nil {
 			return err
 		}
-		net, err := network.Load(args[0])
+		net, err := netfile.Load(args[0])
 		if err != nil {
 			return err
 		}
