@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/gadget"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -29,6 +31,9 @@ type ContinuousOptions struct {
 	// WordBits is the length of the longest integer that a weight may hold. The
 	// default is 53, which float64 runs exactly. See also [NoWordLimit].
 	WordBits int
+	// MaxWeight ≥ 2 bounds the magnitude of all weights and biases, at a cost in depth
+	// that the theorem does not allow for. The default is no bound.
+	MaxWeight float64
 	// Modulus is the target's modulus of continuity, for the theorem's error. The
 	// default is an estimate. It has no part in the network or the proved bound.
 	Modulus Modulus
@@ -46,7 +51,8 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	if err != nil {
 		return nil, err
 	}
-	ramp, err := chooseRamp(o.Ramp, o.Smoothing, plan.dim, plan.k, plan.wordLimit)
+	preferred := max(usualRamp, narrowestRamp(plan.k, network.Float64Bits))
+	ramp, err := chooseRamp(o.Ramp, preferred, o.Smoothing.widestRamp(plan.dim), narrowestRamp(plan.k, plan.wordLimit))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +67,8 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	if o.Smoothing == NoSmoothing && o.Ramp == 0 {
 		ramp = g.rampForLp(cmp.Or(o.P, 2), table.top, plan.wordLimit)
 	}
-	g.setRamp(ramp, o.Ramp)
+	g.Grid.setRamp(ramp)
+	g.noteRamp(o.Ramp)
 	net, err := buildContinuous(ctx, &g.Grid, plan, table)
 	if err != nil {
 		return nil, err
@@ -70,6 +77,9 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 		return nil, err
 	}
 	if err := g.stateTheorem(p, o, net.Size()); err != nil {
+		return nil, err
+	}
+	if net, err = g.boundWeights(net, o.MaxWeight); err != nil {
 		return nil, err
 	}
 	return g.seal(net)
@@ -83,12 +93,14 @@ func (o ContinuousOptions) check(p problem.Problem) (domain.Box, error) {
 	switch {
 	case !ok:
 		return nil, refusal.Errorf("the continuous construction needs a box, and %s is not one; use the smooth construction", p.Set)
+	case slices.ContainsFunc(box, func(side formula.Interval) bool { return side.Lo == side.Hi }):
+		return nil, refusal.Errorf("the box %s is flat; write the constant into the target, or use the smooth construction", box)
 	case !o.Smoothing.valid():
 		return nil, unknownSmoothing(o.Smoothing.String())
 	case o.P != 0 && !(o.P >= 1):
 		return nil, refusal.Errorf("an Lᵖ error needs p ≥ 1, not %g", o.P)
 	}
-	return box, checkParameters(o.N, o.L)
+	return box, cmp.Or(checkParameters(o.N, o.L), checkMaxWeight(o.MaxWeight))
 }
 
 // rampForLp returns a ramp so narrow that the ramps, which have measure dδ and an
@@ -116,9 +128,7 @@ func buildContinuous(ctx context.Context, grid *Grid, plan continuousPlan, table
 			return nil, err
 		}
 		values = append(values, plan.read(walks, y, grid.rampExponent()))
-		if grid.Smoothing == Gate {
-			gates = append(gates, gadget.Gate(y, grid.K, grid.rampExponent()))
-		}
+		gates = append(gates, grid.gate(y))
 	}
 	level := grid.Smoothing.join(values, gates, dyadic.Int(table.top))
 	net, err := c.Finish(level.Mul(dyadic.Float(table.step)).Add(circuit.Float(table.low)))

@@ -27,9 +27,8 @@ type levelProof struct {
 
 // proveLevels sets the guarantee's bounds and suspects.
 func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *levels) error {
-	target, ok := p.Target.(*formula.Formula)
+	target, ok := g.provable(p)
 	if !ok {
-		g.note("There is no proved bound, because the target is a Go function and not a formula.")
 		return nil
 	}
 	proof := &levelProof{problem: p, target: target, box: p.Set.Bounds(), grid: &g.Grid, table: table}
@@ -116,37 +115,12 @@ func (r *levelRegion) clearOfWalls(box domain.Box) domain.Box {
 	return box
 }
 
-// Probe tries the centre, and the two corners to which the target rises and falls.
 func (r *levelRegion) Probe() (bound.Witness, error) {
-	box := r.clearOfWalls(r.sides())
 	value := r.table.value(r.table.of[r.cell]).Mid()
-	worst := bound.Witness{Cell: r.cell, Error: -1}
-	var failure error
-	try := func(x []float64) float64 {
+	return probeBox(r.clearOfWalls(r.sides()), r.cell, func(x []float64) (float64, error) {
 		v, err := valueAt(r.problem, x)
-		if err != nil && failure == nil {
-			failure = err
-		}
-		if e := math.Abs(v - value); e > worst.Error {
-			worst.Point, worst.Error = slices.Clone(x), e
-		}
-		return v
-	}
-	x := centre(box)
-	low, high := slices.Clone(x), slices.Clone(x)
-	try(x)
-	for axis, side := range box {
-		low[axis], high[axis] = side.Lo, side.Hi
-		x[axis] = side.Lo
-		left := try(x)
-		if x[axis] = side.Hi; left > try(x) {
-			low[axis], high[axis] = side.Hi, side.Lo
-		}
-		x[axis] = side.Mid()
-	}
-	try(low)
-	try(high)
-	return worst, failure
+		return v - value, err
+	})
 }
 
 // Split halves the box along the axis that helps most, or if none helps much along
@@ -181,36 +155,4 @@ func (r *levelRegion) Split() ([]bound.Region, bool) {
 	other, cut := slices.Clone(box), box[chosen.axis].Mid()
 	box[chosen.axis].Hi, other[chosen.axis].Lo = cut, cut
 	return []bound.Region{&levelRegion{r.levelProof, r.cell, box, chosen.lower}, &levelRegion{r.levelProof, r.cell, other, chosen.higher}}, true
-}
-
-func centre(box domain.Box) []float64 {
-	x := make([]float64, len(box))
-	for i, side := range box {
-		x[i] = side.Mid()
-	}
-	return x
-}
-
-// record takes the bounds and the suspects from a search off the ramps. The
-// network's outputs and the target's values lie in the given intervals.
-func (g *Guarantee) record(result bound.Result, outputs, values formula.Interval) {
-	for _, w := range result.Witnesses {
-		g.Suspects = append(g.Suspects, w.Point)
-	}
-	if math.IsInf(result.Upper, 1) {
-		g.note("There is no proved bound, because interval arithmetic cannot bound the target near %.6g.", result.Loosest)
-		return
-	}
-	g.Upper = &result.Upper
-	if g.Grid.Smoothing != NoSmoothing {
-		return
-	}
-	// On a ramp only the clamp holds the output. The target is within the bound of
-	// some output there too.
-	near := outputs.Add(formula.Interval{Lo: -result.Upper, Hi: result.Upper})
-	onRamps := min(near.Sub(outputs).Mag(), values.Sub(outputs).Mag())
-	g.Upper, g.UpperOffRamps = nil, &result.Upper
-	if !math.IsInf(onRamps, 1) {
-		g.Upper = new(max(onRamps, result.Upper))
-	}
 }

@@ -42,16 +42,16 @@ func newGrid(box domain.Box, k int, smoothing Smoothing) Grid {
 func finestGrid(box domain.Box) int {
 	const (
 		floatsPerCell = 1 << 8
-		narrowestCell = 0x1p-1000
+		narrowest     = 0x1p-1000
 		finest        = 1 << 30
 	)
 	k := float64(finest)
 	for _, side := range box {
 		far, length := max(-side.Lo, side.Hi), side.Hi-side.Lo
-		if length > 1/narrowestCell {
+		if length > 1/narrowest {
 			return 0
 		}
-		k = min(k, length/max(floatsPerCell*(far-math.Nextafter(far, 0)), narrowestCell))
+		k = min(k, length/max(floatsPerCell*(far-math.Nextafter(far, 0)), narrowest))
 	}
 	return int(k)
 }
@@ -108,4 +108,12 @@ func (g *Grid) views(scaled []circuit.Signal) [][]circuit.Signal {
 		}
 	}
 	return views
+}
+
+// gate returns the gate of the copy that sees y, or 0 if it needs none.
+func (g *Grid) gate(y []circuit.Signal) circuit.Signal {
+	if g.Smoothing != Gate || g.K == 1 {
+		return circuit.Signal{}
+	}
+	return gadget.Gate(y, g.K, g.rampExponent())
 }

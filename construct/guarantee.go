@@ -35,9 +35,16 @@ type Guarantee struct {
 	// N and L are the theorem's parameters.
 	N int `json:"N"`
 	L int `json:"L"`
+	// Smoothness is the s of a smooth construction.
+	Smoothness float64 `json:"smoothness,omitempty"`
+	// Resolution is the spacing of a memorizing network's outputs.
+	Resolution float64 `json:"resolution,omitempty"`
+	// Layout is nil for a continuous construction.
+	Layout *Layout `json:"layout,omitempty"`
 	// Cells counts the cells that one copy stores, or the points that are memorized.
 	Cells int64 `json:"cells"`
-	Grid  Grid  `json:"grid"`
+	// Grid is zero for a memorizing network.
+	Grid Grid `json:"grid,omitzero"`
 	// Upper is a proved bound on the error over the whole set, for the network in
 	// exact arithmetic. It is nil if there is none, and a note says why.
 	Upper *float64 `json:"upper"`
@@ -94,6 +101,9 @@ func (g *Guarantee) validate(inputs int) error {
 		if len(x) != inputs {
 			return fmt.Errorf("it has a point with %d coordinates, and the network has %d inputs", len(x), inputs)
 		}
+	}
+	if g.Resolution > 0 && g.Problem == "" && g.Grid.K == 0 {
+		return nil // memorization has no grid
 	}
 	return g.Grid.validate(inputs)
 }

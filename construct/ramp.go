@@ -22,32 +22,33 @@ func rampBits(k, ramp int) int {
 // narrowestRamp is the inverse of rampBits.
 func narrowestRamp(k, bits int) int { return rampBits(k, 0) - max(bits, network.Float64Bits) }
 
-// chooseRamp returns the exponent of the ramps' width on a grid with k cells a side.
-// A width that is asked for is rounded down to a power of two, since a step divides by it.
-func chooseRamp(asked float64, smoothing Smoothing, dim, k, wordBits int) (int, error) {
-	widest, narrowest := smoothing.widestRamp(dim), narrowestRamp(k, wordBits)
+// chooseRamp returns the exponent of the ramps' width, between two others. A width
+// that is asked for is rounded down to a power of two, since a step divides by it.
+func chooseRamp(asked float64, preferred, widest, narrowest int) (int, error) {
 	if asked == 0 {
-		return min(widest, max(usualRamp, narrowestRamp(k, network.Float64Bits))), nil
+		return min(widest, max(preferred, narrowest)), nil
 	}
 	if ramp := whole.FloorLog2(asked); asked > 0 && narrowest <= ramp && ramp <= widest {
 		return ramp, nil
 	}
-	return 0, refusal.Errorf("the ramp cannot be %g of a cell: with %d cells a side and the smoothing %q it must be between %g and %g",
-		asked, k, smoothing, math.Ldexp(1, narrowest), math.Ldexp(1, widest))
+	return 0, refusal.Errorf("the ramp cannot be %g of a cell: at this size and smoothing it must be between %g and %g",
+		asked, math.Ldexp(1, narrowest), math.Ldexp(1, widest))
 }
 
 // setRamp gives the grid its ramps and the usual copies.
-func (g *Guarantee) setRamp(ramp int, asked float64) {
-	grid := &g.Grid
-	grid.Ramp = math.Ldexp(1, ramp)
-	if asked != 0 && asked != grid.Ramp {
-		g.note("The ramp is rounded down to a power of two, 2^%d of a cell.", ramp)
-	}
-	smoothing := grid.Smoothing
-	if grid.K == 1 {
+func (g *Grid) setRamp(ramp int) {
+	smoothing := g.Smoothing
+	if g.K == 1 {
 		smoothing = NoSmoothing // one cell has no walls
 	}
-	grid.Offsets = smoothing.offsets(len(grid.Scale), grid.Ramp)
+	g.Ramp = math.Ldexp(1, ramp)
+	g.Offsets = smoothing.offsets(len(g.Scale), g.Ramp)
+}
+
+func (g *Guarantee) noteRamp(asked float64) {
+	if asked != 0 && asked != g.Grid.Ramp {
+		g.note("The ramp is rounded down to a power of two, 2^%d of a cell.", g.Grid.rampExponent())
+	}
 }
 
 // bitsNeeded returns a network's WordBits: its longest integer, or more if its

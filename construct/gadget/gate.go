@@ -32,18 +32,27 @@ func distanceToIntegers(z Signal, length int) Signal {
 	for length > -1 {
 		folds := min(perLayer, length+1)
 		length -= folds
-		z = zigzag(z, 1<<folds, dyadic.Pow2(length))
+		z = zigzag(hinges(z, 1<<folds, dyadic.Pow2(length)))
 	}
 	return z
 }
 
-// zigzag rises and falls with slope ±1 between 0 and height, on [0, pieces·height].
-func zigzag(z Signal, pieces int, height Number) Signal {
-	hinges := []Signal{own(z)}
-	for m, turn := 1, -2; m < pieces; m, turn = m+1, -turn {
-		hinges = append(hinges, relu(z.Sub(circuit.Const(height).Times(m))).Times(turn))
+// hinges returns relu(z − m·spacing) for m = 0…count−1.
+func hinges(z Signal, count int, spacing Number) []Signal {
+	units := make([]Signal, count)
+	for m := range units {
+		units[m] = relu(z.Sub(circuit.Const(spacing).Times(m)))
 	}
-	return sum(hinges...)
+	return units
+}
+
+// zigzag starts with slope 1, and turns to the opposite slope at each further hinge.
+func zigzag(hinges []Signal) Signal {
+	turns := []Number{dyadic.Int(1)}
+	for m := 1; m < len(hinges); m++ {
+		turns = append(turns, dyadic.Int(2-4*(m%2)))
+	}
+	return circuit.Combine(turns, hinges)
 }
 
 // Mask is value ≤ top where gate is 0, and 0 where gate ≥ 1. Between, it is no more

@@ -6,6 +6,10 @@
 // [SumTableBits], [FitTable], [FitBlocks], [Deepen], [PiecewiseLinear], [Interpolate]
 // and [MedianSmooth].
 //
+// From Nagler and Langer, "Optimal neural network approximation of smooth
+// compositional functions on sets with low intrinsic dimension": [NarrowStepFunction],
+// [DecodeDigits] and [Monomial]. Their memorization is construct.Memorize.
+//
 // Weights are exact. A network with words of more than 53 bits says so in its
 // WordBits, and needs exact arithmetic.
 package lemma

@@ -40,3 +40,16 @@ func staircase(steps, radix int, rampWidth circuit.Number) (*network.Network, er
 	y := gadget.Cap(x[0].Times(steps), circuit.Int(2*steps-1).Shift(-1))
 	return finish(c, bits, gadget.Stair{Radix: radix, Ramp: ramp}.Floor(y, steps))
 }
+
+// NarrowStepFunction is Nagler and Langer's Lemma B.1, times K. For K = N²L² the
+// network is k on [k/K, (k+1)/K − 1/(4K^r)], and K − 1 from (K−1)/K on.
+//
+// It has width at most ⌊√N⌋ + 2 and depth at most 6⌈log₂ L⌉ + 13. Its weights are of
+// order K^r, and [circuit.BoundWeights] trades them for depth.
+func NarrowStepFunction(n, l, r int) (*network.Network, error) {
+	if err := checkParameters("N, L and r", n, l, r); err != nil {
+		return nil, err
+	}
+	steps := whole.Mul(n, n, l, l)
+	return staircase(steps, whole.Root(n, 2)+1, dyadic.Pow2(-2-(r-1)*whole.CeilLog(steps, 2)))
+}

@@ -1,0 +1,78 @@
+package construct
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Layout says how one of Nagler and Langer's networks stores its numbers.
+type Layout struct {
+	// Degree is that of the polynomials, and Coefficients the numbers in each.
+	Degree       int `json:"degree"`
+	Coefficients int `json:"coefficients"`
+	// Slabs is the number of parts of the table that are searched one after another.
+	Slabs int `json:"slabs"`
+	// Packing entries of at most FieldBits bits share a weight.
+	Packing   int `json:"packing"`
+	FieldBits int `json:"field_bits"`
+}
+
+// arrange sets a memory's slabs and packing. The theorem's shape is L of each.
+func (y *Layout) arrange(m *gadget.Memory, l, wordLimit int) error {
+	const smallestSlab = 64 // a smaller one is no narrower than the rest of the network
+	slabs := func(packing int) int { return min(l, whole.CeilDiv(len(m.Keys), packing*smallestSlab)) }
+	fits := func(packing int) bool {
+		m.Packing = packing
+		return m.WordBits() <= wordLimit
+	}
+	if !fits(1) {
+		return refusal.Errorf("the table needs words of %d bits, and only %d are allowed; allow more, or make it smaller", m.WordBits(), wordLimit)
+	}
+	// Within float64 only a few entries share a word, which is worth a decoder only if
+	// that is narrower than the search.
+	columns := float64(len(m.Columns))
+	searchWidth := math.Sqrt(2 * (columns + 2) * float64(len(m.Keys)/slabs(1)))
+	if wordLimit > network.Float64Bits || searchWidth >= 18*(columns+1) {
+		m.Packing = max(1, whole.Largest(min(l, len(m.Keys), wordLimit), fits))
+	}
+	m.Slabs = slabs(m.Packing)
+	y.Coefficients, y.Slabs = len(m.Columns), max(y.Slabs, m.Slabs)
+	y.Packing, y.FieldBits = max(y.Packing, m.Packing), max(y.FieldBits, m.FieldBits())
+	return nil
+}
+
+// checkMaxWeight refuses a MaxWeight option that cannot be met.
+func checkMaxWeight(option float64) error {
+	if option == 0 {
+		return nil
+	}
+	return circuit.CheckWeightLimit(option)
+}
+
+// boundWeights applies a MaxWeight option.
+func (g *Guarantee) boundWeights(net *network.Network, option float64) (*network.Network, error) {
+	if option == 0 {
+		return net, nil
+	}
+	bounded, err := circuit.BoundWeights(net, option)
+	if err == nil && len(bounded.Layers) > len(net.Layers) {
+		g.note("Keeping the weights within %g takes %d more layers.", option, len(bounded.Layers)-len(net.Layers))
+	}
+	return bounded, err
+}
+
+// noteClass says where a network is outside Nagler and Langer's class.
+func (g *Guarantee) noteClass(net *network.Network, maxWeight float64) {
+	if largest := net.Size().MaxWeight; maxWeight == 0 && largest > float64(max(g.N, 2)) {
+		g.note("The weights reach %.2g, and the theorem's class bounds them by a power of N; --max-weight bounds them.", largest)
+	}
+	if y := g.Layout; y.Packing < g.L && y.Slabs == g.L {
+		g.note("A word holds %d of the table's entries, where the theorem packs L = %d, so the table is %.2g times as wide as in its class; --word-bits 0 packs more.",
+			y.Packing, g.L, math.Sqrt(float64(g.L)/float64(y.Packing)))
+	}
+}

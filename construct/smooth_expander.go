@@ -1,0 +1,106 @@
+package construct
+
+import (
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/construct/internal/poly"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// errorFloor is the least error that is aimed at, as a fraction of the target's
+// size. Below it the network's own rounding in float64 would show.
+const errorFloor = 0x1p-44
+
+// An expander gives a target's Taylor polynomials.
+type expander struct {
+	problem problem.Problem
+	basis   *poly.Basis
+	taylor  *formula.Taylor // nil for degree 0, which any target has
+}
+
+func newExpander(p problem.Problem, degree int) (*expander, error) {
+	e := &expander{problem: p}
+	if degree > 0 {
+		target, ok := p.Target.(*formula.Formula)
+		if !ok {
+			return nil, refusal.Errorf("a smoothness above 1 needs the target's derivatives, so the target must be a formula and not a Go function")
+		}
+		var err error
+		if e.taylor, err = target.Taylor(p.Set.Dim(), degree); err != nil {
+			return nil, refusal.Errorf("the smoothness needs order %d, and each order less is 1 less of it: %w", degree, err)
+		}
+	}
+	e.basis = poly.NewBasis(p.Set.Dim(), degree)
+	return e, nil
+}
+
+// at appends the coefficients at x.
+func (e *expander) at(dst, x []float64) []float64 {
+	if e.taylor == nil {
+		return append(dst, e.problem.Target.At(x))
+	}
+	return e.taylor.At(dst, x)
+}
+
+// remainderTaylor returns the expansion that holds the remainder of a polynomial of
+// the given degree, or nil if that costs far more than the polynomial itself.
+func remainderTaylor(target *formula.Formula, dim, degree int) *formula.Taylor {
+	const fewAxes, fewProducts = 12, 1 << 12
+	if dim > fewAxes && coefficientCount(2*dim, degree+1) > fewProducts {
+		return nil
+	}
+	taylor, err := target.Taylor(dim, degree+1)
+	if err != nil {
+		return nil
+	}
+	return taylor
+}
+
+// gridAtFloor returns a K at which Taylor's remainder is below the error floor on all
+// of a box, or mostCells + 1 if none is known.
+func (e *expander) gridAtFloor(box domain.Box) int {
+	const unknown, parts = mostCells + 1, 64
+	target, ok := e.problem.Target.(*formula.Formula)
+	if !ok {
+		return unknown
+	}
+	taylor := remainderTaylor(target, len(box), e.basis.Degree)
+	if taylor == nil {
+		return unknown
+	}
+	pieces := box.Pieces()
+	for range parts {
+		if halves := pieces[0].Split(); halves != nil {
+			pieces = append(pieces[1:], halves...)
+		}
+	}
+	radii := make([]float64, len(box))
+	for i, side := range box {
+		radii[i] = (side.Hi - side.Lo) / 2
+	}
+	powers := poly.NewBasis(len(box), e.basis.Degree+1).Powers(radii)
+	remainder, size := 0.0, 0.0
+	for _, piece := range pieces {
+		sum := 0.0
+		for i, c := range slices.Backward(taylor.Enclose(nil, piece.Box())) {
+			if i >= len(e.basis.Terms) {
+				sum += float64(c.Mag() * powers[i])
+			}
+		}
+		remainder = max(remainder, sum)
+		if v := math.Abs(target.At(piece.Point())); v > size {
+			size = v
+		}
+	}
+	if remainder == 0 {
+		return 1
+	}
+	if k := math.Ceil(math.Pow(remainder/(errorFloor*size), 1/float64(e.basis.Degree+1))); k >= 1 && k < unknown {
+		return int(k)
+	}
+	return unknown
+}
