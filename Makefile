@@ -41,7 +41,7 @@ gpu-check: gpu-check-program
 
 $(STANDIN): $(wildcard engine/cuda/internal/standin/* kernels/cuda/*.cu kernels/cuda/*.cuh)
 	mkdir -p $(@D)
-	$(CUDA) sh -c 'eval "g++ $$CGO_CFLAGS $$*"' g++ -std=c++17 -march=native -ffp-contract=off -fno-strict-aliasing -ftls-model=initial-exec \
+	$(CUDA) sh -c 'eval "g++ $$CGO_CFLAGS $$*"' g++ -std=c++17 -march=native -ffp-contract=off -fno-strict-aliasing -mtls-dialect=gnu2 \
 	  -Wall -Wno-unknown-pragmas -Werror -shared -fPIC -Wl,-Bsymbolic -Ikernels/cuda engine/cuda/internal/standin/driver.cc -o $@ -ldl
 
 # The CUDA backend's tests, against the stand-in driver.

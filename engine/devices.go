@@ -16,6 +16,8 @@ type Device struct {
 	Usable bool   `json:"usable"`
 	// Detail describes the device, or says why it is not usable.
 	Detail string `json:"detail"`
+	// Simulated is set for the tests' stand-in for a GPU.
+	Simulated bool `json:"-"`
 }
 
 // Devices lists the GPUs, or why there are none, and then the CPU's instruction sets, fastest first.
@@ -23,17 +25,17 @@ func Devices() []Device {
 	var devices []Device
 	cards, err := cuda.Cards()
 	if err != nil {
-		devices = append(devices, Device{"cuda", false, err.Error()})
+		devices = append(devices, Device{ID: "cuda", Detail: err.Error()})
 	}
 	for _, card := range cards {
-		device := Device{card.ID(), true, card.Detail}
+		device := Device{card.ID(), true, card.Detail, card.Simulated()}
 		if card.Unusable != nil {
 			device.Usable, device.Detail = false, card.Unusable.Error()
 		}
 		devices = append(devices, device)
 	}
 	for _, set := range kernels.CPUs() {
-		devices = append(devices, Device{"cpu:" + set.Name, true, fmt.Sprintf("%d points to a tile in float64", set.SlotBytes/8)})
+		devices = append(devices, Device{ID: "cpu:" + set.Name, Usable: true, Detail: fmt.Sprintf("%d points to a tile in float64", set.SlotBytes/8)})
 	}
 	return devices
 }

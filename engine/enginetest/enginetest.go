@@ -33,8 +33,8 @@ var Checks = []Check{
 	{"a target that is not finite", notFinite},
 }
 
-// with runs use on a loaded program.
-func with(ctx context.Context, net *network.Network, target formula.Target, o engine.Options, use func(*engine.Program) error) error {
+// With runs use on a loaded program, and closes it.
+func With(ctx context.Context, net *network.Network, target formula.Target, o engine.Options, use func(*engine.Program) error) error {
 	p, err := engine.Load(ctx, net, target, o)
 	if err != nil {
 		return err
@@ -85,5 +85,5 @@ func agrees(ctx context.Context, net *network.Network, o engine.Options, points 
 	for i := 0; i < len(x); i += 5 {
 		x[i] -= 0.5
 	}
-	return with(ctx, net, nil, o, func(p *engine.Program) error { return Predicts(ctx, p, x, expected(net, o.Precision, x)) })
+	return With(ctx, net, nil, o, func(p *engine.Program) error { return Predicts(ctx, p, x, expected(net, o.Precision, x)) })
 }

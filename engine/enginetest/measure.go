@@ -67,7 +67,7 @@ func summaries(ctx context.Context, o engine.Options) error {
 		}
 		var results []*engine.Summary
 		for _, o.Threads = range []int{1, 3} {
-			err := with(ctx, reference.Dense(6, dim, 5, 1), target, o, func(p *engine.Program) error {
+			err := With(ctx, reference.Dense(6, dim, 5, 1), target, o, func(p *engine.Program) error {
 				summary, err := summarizes(ctx, p, target, points, 0)
 				results = append(results, summary)
 				_, listErr := summarizes(ctx, p, target, listed(points), 0)
@@ -113,7 +113,7 @@ func operations(ctx context.Context, o engine.Options) error {
 }
 
 func measures(ctx context.Context, net *network.Network, target formula.Target, o engine.Options) error {
-	return with(ctx, net, target, o, func(p *engine.Program) error {
+	return With(ctx, net, target, o, func(p *engine.Program) error {
 		_, err := summarizes(ctx, p, target, box(2).Sample(1100, 1), 1e-13)
 		return err
 	})
@@ -124,7 +124,7 @@ func notFinite(ctx context.Context, o engine.Options) error {
 	if err != nil {
 		return err
 	}
-	return with(ctx, reference.Dense(8, 1, 3, 1), target, o, func(p *engine.Program) error {
+	return With(ctx, reference.Dense(8, 1, 3, 1), target, o, func(p *engine.Program) error {
 		_, err := p.Measure(ctx, engine.Survey{Points: box(1).Sample(5000, 1)})
 		if bad, ok := errors.AsType[*engine.TargetError](err); !ok || !(bad.Point[0] > 0.7) {
 			return errors.Join(errors.New("no point past 0.7 was named"), err)

@@ -33,7 +33,7 @@ func denseNetworks(ctx context.Context, o engine.Options) error {
 // wideNetwork holds more neurons at once than any card's shared memory does.
 func wideNetwork(ctx context.Context, o engine.Options) error {
 	net := reference.Dense(2, 2, 2500, 5, 1)
-	return with(ctx, net, nil, o, func(p *engine.Program) error {
+	return With(ctx, net, nil, o, func(p *engine.Program) error {
 		x, want := repeated(net, o.Precision, 3, 700)
 		return Predicts(ctx, p, x, want)
 	})
@@ -56,7 +56,7 @@ func batches(ctx context.Context, o engine.Options) error {
 	for _, n := range []int{1, 2, 31, 32, 33, 63, 64, 65, 127, 128, 129, 257} {
 		spans = append(spans, [2]int{n % 7, n%7 + n})
 	}
-	return with(ctx, net, nil, o, func(p *engine.Program) error {
+	return With(ctx, net, nil, o, func(p *engine.Program) error {
 		for _, s := range spans {
 			if err := Predicts(ctx, p, x[2*s[0]:2*s[1]], want[2*s[0]:2*s[1]]); err != nil {
 				return fmt.Errorf("points %v: %w", s, err)
@@ -70,7 +70,7 @@ func threads(ctx context.Context, o engine.Options) error {
 	net := reference.Dense(5, 3, 9, 2)
 	x, want := repeated(net, o.Precision, 101, 40_000)
 	for _, o.Threads = range []int{1, 2, 7} {
-		if err := with(ctx, net, nil, o, func(p *engine.Program) error { return Predicts(ctx, p, x, want) }); err != nil {
+		if err := With(ctx, net, nil, o, func(p *engine.Program) error { return Predicts(ctx, p, x, want) }); err != nil {
 			return fmt.Errorf("%d threads: %w", o.Threads, err)
 		}
 	}
@@ -80,12 +80,12 @@ func threads(ctx context.Context, o engine.Options) error {
 func goroutines(ctx context.Context, o engine.Options) error {
 	net := lookups()
 	x, want := repeated(net, o.Precision, 11, 200)
-	return with(ctx, net, nil, o, func(shared *engine.Program) error {
+	return With(ctx, net, nil, o, func(shared *engine.Program) error {
 		var group errgroup.Group
 		for i := range 16 {
 			predicts := func(p *engine.Program) error { return Predicts(ctx, p, x[2*i:], want[2*i:]) }
 			if i%4 == 0 {
-				group.Go(func() error { return with(ctx, net, nil, o, predicts) })
+				group.Go(func() error { return With(ctx, net, nil, o, predicts) })
 			} else {
 				group.Go(func() error { return predicts(shared) })
 			}

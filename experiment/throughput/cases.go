@@ -2,7 +2,9 @@ package throughput
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain"
@@ -79,4 +81,26 @@ func Standard(ctx context.Context, name string, n int64, seed uint64) (Case, err
 		return Case{}, err
 	}
 	return NewCase(name, net, n, seed)
+}
+
+// Named returns the case that a command line names: one of the [Suite], a network's
+// FILE, or FILE=SET to say where its points come from.
+func Named(ctx context.Context, name string) (Case, error) {
+	if slices.Contains(Suite(), name) {
+		return Standard(ctx, name, 0, 0)
+	}
+	path, on, hasSet := strings.Cut(name, "=")
+	net, err := network.Load(path)
+	if err != nil {
+		return Case{}, err
+	}
+	c, err := NewCase(filepath.Base(path), net, 0, 0)
+	if err != nil || !hasSet {
+		return c, err
+	}
+	set, err := domain.Parse(on, domain.ReadOptions{})
+	if err == nil {
+		c.Points = Shuffled(set, int(c.Points.Len()), 0)
+	}
+	return c, err
 }

@@ -90,7 +90,7 @@ template <class T, int LANE_BYTES> struct Tile {
       return;
     }
     const u32 length = list[0];
-#pragma unroll 2
+#pragma unroll 1
     for (u32 j = 0; j < length; j++) {
       Values x = load(list[1 + j]);
 #pragma unroll

@@ -1,0 +1,51 @@
+package domain_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/domain"
+)
+
+func TestEveryStratumHasOnePoint(t *testing.T) {
+	for dim, side := range map[int]int{1: 4096, 2: 64, 3: 16, 6: 4, 12: 2} {
+		sample, seen := domain.Cube(dim, 0, 1).Sample(4096, 7), map[int]bool{}
+		for i := range sample.Len() {
+			cell := 0
+			for _, x := range domain.PointAt(sample, i) {
+				cell = cell*side + int(x*float64(side))
+			}
+			seen[cell] = true
+		}
+		if len(seen) != 4096 {
+			t.Errorf("dimension %d: 4096 points meet %d of 4096 cells", dim, len(seen))
+		}
+	}
+}
+
+func TestAnyCountIntegratesWithoutBias(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dim, n := rapid.IntRange(1, 80).Draw(t, "dim"), rapid.IntRange(1000, 3000).Draw(t, "n")
+		sample := domain.Cube(dim, 0, 1).Sample(int64(n), rapid.Uint64().Draw(t, "seed"))
+		columns := make([]float64, n*dim)
+		sample.Fill(0, n, columns, n)
+		mean := 0.0
+		for i := range n {
+			mean += columns[i] * math.Sqrt(columns[(dim-1)*n+i]) / float64(n)
+		}
+		want := 1.0 / 3
+		if dim == 1 {
+			want = 0.4
+		}
+		if !(math.Abs(mean-want) < 0.045) { // six standard errors of a plain sample
+			t.Fatalf("the mean of x1·√x%d is %v", dim, mean)
+		}
+		i := rapid.IntRange(0, n-1).Draw(t, "index")
+		if x := domain.PointAt(sample, int64(i)); x[dim-1] != columns[(dim-1)*n+i] || slices.Max(x) >= 1 || slices.Min(x) < 0 {
+			t.Fatalf("point %d alone is %v", i, x)
+		}
+	})
+}
