@@ -31,6 +31,8 @@ var Checks = []Check{
 	{"error summaries", summaries},
 	{"every operation of a target", operations},
 	{"a target that is not finite", notFinite},
+	{"gradients", training(lesson.gradients)},
+	{"training steps", training(lesson.steps)},
 }
 
 // With runs use on a loaded program, and closes it.

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"flag"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -15,6 +17,12 @@ import (
 const slotVectors = 8
 
 func main() {
+	steps := flag.Bool("steps", false, "write the loops of training instead")
+	if flag.Parse(); *steps {
+		generateSteps()
+		build.Generate()
+		return
+	}
 	for _, set := range []instructionSet{avx2, avx512} {
 		for _, precision := range []precision{float64s, float32s} {
 			machine{instructionSet: set, precision: precision}.generate()

@@ -18,6 +18,7 @@
 
 #include "cuda_on_cpu.h"
 #include "kernels.cu"
+#include "train.cu"
 
 static long setting(const char *name, long otherwise) {
   const char *text = getenv(name);
@@ -122,6 +123,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   if (!isNew) return CUDA_SUCCESS;
   if (kernel == make_points) (*function)->bind = binder(make_points);
   else if (kernel == tally_errors) (*function)->bind = binder(tally_errors);
+  else if (kernel == per_point_float32 || kernel == per_point_float64) (*function)->bind = binder((decltype(&per_point_float64))kernel);
+  else if (kernel == gradients_float32 || kernel == gradients_float64) (*function)->bind = binder((decltype(&gradients_float64))kernel);
   else (*function)->bind = binder((decltype(&tape_float64_16_shared))kernel);
   return CUDA_SUCCESS;
 }
@@ -189,6 +192,13 @@ CUresult cuStreamSynchronize(CUstream stream) {
   held.unlock();
   for (auto &work : queued)
     if (CUresult result = work()) return result;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
+  ENTER;
+  REQUIRE(stream->context == current && owned(to, bytes));
+  stream->queued.push_back([=] { return memset((void *)to, value, bytes), CUDA_SUCCESS; });
   return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,114 @@
+// Package plan compiles a loss's forward and backward passes to steps that any device can run.
+package plan
+
+import (
+	"github.com/evalgpu/evalgpu/graph"
+	"github.com/evalgpu/evalgpu/kernels"
+)
+
+// A Plan is one step of training, in two rounds. A batch is a column of numbers for
+// each input and then for each label.
+type Plan struct {
+	// PerPoint are in order, and have a row for each point. No point needs another,
+	// so a thread can take some through all the layers and back without waiting.
+	PerPoint []kernels.Step
+	// Gradients and Loss come next, in any order. A gradient's update follows it at once.
+	Gradients []kernels.Step
+	Loss      kernels.Step
+	Table     []int
+
+	Batch, BatchNumbers int
+	// Grain is the number of points that PerPoint may be cut at multiples of.
+	Grain int
+	// Memory has Length numbers. It begins with the blocks, of Block numbers each.
+	// Only the first Head numbers outlast a step.
+	Block, Head, Length int
+	// Work is the number of terms in a step, roughly.
+	Work int
+
+	layers []layer
+	// ones is a column of 1 for each point, and zeros a row that is long enough for any layer.
+	ones, zeros int
+}
+
+// A layer says where a link's numbers lie in a block.
+type layer struct {
+	graph.Link
+	inputs int
+	bias   int
+	// weights is [inputs, outputs] if the network is dense, and else one row in the stored order.
+	weights kernels.Matrix
+	// mirror is [outputs, inputs], outside the blocks: the backward pass of a dense network reads it.
+	mirror kernels.Matrix
+}
+
+// Compile lays the passes out for numbers of the given size.
+//
+// A network with all its weights runs as matrix products, with a vector lane for
+// each neuron. Any other has a lane for each point, and costs only its stored weights.
+func Compile(passes *graph.Passes, numberBytes int) *Plan {
+	c := &compiler{Plan: &Plan{Batch: passes.Batch, Grain: 4}, line: kernels.LineBytes / numberBytes}
+	inputs, widest := passes.Inputs, 0
+	for _, link := range passes.Links {
+		c.layers = append(c.layers, layer{Link: link, inputs: inputs})
+		c.sparse = c.sparse || len(link.Columns) < inputs*link.Outputs()
+		c.Work += 3 * passes.Batch * (len(link.Columns) + link.Outputs())
+		inputs, widest = link.Outputs(), max(widest, inputs, link.Outputs())
+	}
+	c.BatchNumbers = passes.Batch * (passes.Inputs + inputs)
+	if c.sparse {
+		c.Grain = kernels.GatherBytes / numberBytes
+	}
+	c.placeParameters()
+	c.ones, c.zeros = c.take(roundUp(c.Batch, c.Grain)), c.take(widest)
+	c.Head = c.Length
+	c.translate(passes)
+	return c.Plan
+}
+
+type compiler struct {
+	*Plan
+	line   int // numbers in a cache line
+	sparse bool
+}
+
+func (c *compiler) placeParameters() {
+	for i := range c.layers {
+		l := &c.layers[i]
+		if l.bias = c.take(l.Outputs()); c.sparse {
+			l.weights = kernels.Matrix{At: c.take(len(l.Columns)), Across: 1}
+		} else {
+			l.weights = c.matrix(l.inputs, l.Outputs())
+		}
+	}
+	c.Block = c.Length
+	c.Length *= kernels.Blocks
+	for i := 1; i < len(c.layers) && !c.sparse; i++ {
+		c.layers[i].mirror = c.matrix(c.layers[i].Outputs(), c.layers[i].inputs)
+	}
+}
+
+func (c *compiler) take(numbers int) (at int) {
+	at, c.Length = c.Length, c.Length+roundUp(numbers, c.line)
+	return at
+}
+
+// matrix has contiguous rows. Long ones are an odd number of lines apart, or a
+// column would crowd into a few sets of the cache.
+func (c *compiler) matrix(rows, columns int) kernels.Matrix {
+	lines := roundUp(columns, c.line) / c.line
+	if lines > 4 {
+		lines |= 1
+	}
+	return kernels.Matrix{At: c.take(rows * lines * c.line), Down: lines * c.line, Across: 1}
+}
+
+// values makes room for so many numbers at each point.
+func (c *compiler) values(columns int) kernels.Matrix {
+	if c.sparse {
+		return c.matrix(columns, roundUp(c.Batch, c.Grain)).Transposed()
+	}
+	return c.matrix(c.Batch, columns)
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
