@@ -43,6 +43,8 @@ type Guarantee struct {
 	Layout *Layout `json:"layout,omitempty"`
 	// Cells counts the cells that one copy stores, or the points that are memorized.
 	Cells int64 `json:"cells"`
+	// Saturated says that a larger N or L would give no finer grid.
+	Saturated bool `json:"saturated,omitempty"`
 	// Grid is zero for a memorizing network.
 	Grid Grid `json:"grid,omitzero"`
 	// Upper is a proved bound on the error over the whole set, for the network in

@@ -61,6 +61,7 @@ func (g *Guarantee) tile(ctx context.Context, target *expander, o SmoothOptions)
 	if o.K == 0 {
 		floor := target.gridAtFloor(t.bounds)
 		tiles, err = t.withinBudget(ctx, whole.Mul(o.N, o.N, o.L, o.L), min(finest, floor))
+		g.Saturated = err == nil && (tiles.isolates || tiles.grid.K == min(finest, floor))
 		switch {
 		case err != nil:
 		case tiles.isolates:
