@@ -34,15 +34,23 @@ func takes(names ...string) cobra.PositionalArgs {
 }
 
 func addEngineFlags(flags *pflag.FlagSet, o *engine.Options) {
-	flags.StringVar(&o.Device, "device", "auto", "auto, cpu, cuda, or an ID from 'evalgpu devices'")
 	flags.StringVar((*string)(&o.Precision), "precision", "auto", "auto, float32, float64 or exact")
-	flags.IntVar(&o.Threads, "threads", 0, "CPU threads (default all)")
+	addResourceFlags(flags, &o.Device, &o.Threads)
+}
+
+func addResourceFlags(flags *pflag.FlagSet, device *string, threads *int) {
+	flags.StringVar(device, "device", "auto", "auto, cpu, cuda, or an ID from 'evalgpu devices'")
+	flags.IntVar(threads, "threads", 0, "CPU threads (default all)")
+}
+
+func addSampleFlags(flags *pflag.FlagSet, samples *int64, seed *uint64, p *float64) {
+	flags.Var((*count)(samples), "samples", "stratified points, such as 1e7 (default 1e6, or 30000 in exact arithmetic)")
+	flags.Uint64Var(seed, "seed", 0, "seed of everything random")
+	flags.Float64Var(p, "p", 0, "also give the Lp error for this exponent")
 }
 
 func addMeasureFlags(flags *pflag.FlagSet, o *sup.Options) {
-	flags.Var((*count)(&o.Samples), "samples", "stratified points, such as 1e7 (default 1e6, or 30000 in exact arithmetic)")
-	flags.Uint64Var(&o.Seed, "seed", 0, "seed of everything random")
-	flags.Float64Var(&o.P, "p", 0, "also give the Lp error for this exponent")
+	addSampleFlags(flags, &o.Samples, &o.Seed, &o.P)
 	addEngineFlags(flags, &o.Engine)
 }
 

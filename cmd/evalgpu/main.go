@@ -9,12 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/version"
 )
 
 func main() {
@@ -31,7 +31,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Example: `  evalgpu eval --target 'sin(2*pi*x1)*cos(pi*x2)' -N 16 -L 8
   evalgpu construct --target franke -N 16 -L 8 -o franke.safetensors
   evalgpu predict franke.safetensors points.csv`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -71,13 +71,9 @@ var commands = []func() *cobra.Command{
 	evalCommand,
 	constructCommand,
 	predictCommand,
+	sweepCommand,
+	reportCommand,
+	workCommand,
 	benchCommand,
 	devicesCommand,
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -27,7 +27,9 @@ func addProblemFlags(cmd *cobra.Command) *problemFlags {
 
 func (f *problemFlags) addSetFlags() {
 	flags := f.cmd.Flags()
-	flags.IntVar(&f.spec.Embed, "embed", 0, "move the set and the target into this many dimensions, by an isometry")
+	if flags.Lookup("embed") == nil { // a sweep has a list
+		flags.IntVar(&f.spec.Embed, "embed", 0, "move the set and the target into this many dimensions, by an isometry")
+	}
 	flags.Uint64Var(&f.spec.EmbedSeed, "embed-seed", 0, "seed of that isometry")
 	flags.Float64Var(&f.spec.Thicken, "thicken", 0, "enlarge the set by this distance")
 	addReadFlags(flags, &f.read)

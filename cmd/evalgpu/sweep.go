@@ -1,0 +1,49 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/sweep"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+)
+
+func sweepCommand() *cobra.Command {
+	cmd := newCommand("sweep", "Measure the error against the size, and fit the rate",
+		`  evalgpu sweep --target 'sqrt(abs(x-0.3))' -N 2,4,8,16 -L 2,4,8 -o runs/cusp
+  evalgpu sweep --target 'sin(3*x1)*x2+x3' --on helix --smoothness 1,2 --embed 3,10 -N 4,8,16 -L 2 --plot rates.pdf
+  evalgpu sweep --target franke -N 8,16,32,64 -L 4,8,16 -o runs/franke --slurm -- --partition=gpu --gres=gpu:1`, takes())
+	s, flags := &sweep.Sweep{}, cmd.Flags()
+	flags.VarP(listOf(&s.N, strconv.Atoi), "N", "N", "values of the theorem's parameter for width, such as 2,4,8")
+	flags.VarP(listOf(&s.L, strconv.Atoi), "L", "L", "values of the theorem's parameter for depth")
+	// flags.Var(listOf(&s.Smoothness, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }), "smoothness", "Hölder exponents to exploit, each with its own rate")
+	flags.Var(listOf(&s.Embed, strconv.Atoi), "embed", "dimensions to move the set and the target into, each with its own rate")
+	flags.Var(listOf(&s.Precision, func(text string) (engine.Precision, error) { return engine.Precision(strings.ToLower(text)), nil }),
+		"precision", "any of auto, float32, float64 and exact, each with its own rate (default auto)")
+	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
+	flags.Lookup("holder-exponent").Usage = "state the target's Hölder exponent, for the predicted rate (default found from the target)"
+	flags.Float64Var(&s.Dimension, "dimension", 0, "state the set's dimension, for the predicted rate (default found from the set)")
+	addSampleFlags(flags, &s.Samples, &s.Seed, &s.P)
+	experiment := addExperimentFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := experiment.check(); err != nil {
+			return err
+		}
+		p, err := problemFlags.resolve()
+		if err != nil {
+			return err
+		}
+		if s.Problem, err = tasks.Pin(p); err != nil {
+			return err
+		}
+		s.Recipe = recipeFlags.Recipe
+		if err := s.Check(cmd.Context()); err != nil {
+			return err
+		}
+		return experiment.run(s)
+	}
+	return cmd
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/engine"
+	fit "github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/sweep"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+)
+
+func sweepFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+	summary, err := sweep.Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	v := sweepView{folder.Experiment.(*sweep.Sweep), summary}
+	return &findings{
+		result:  summary,
+		missing: summary.Missing,
+		tables:  []sheet.Table{v.errorTable(), v.rateTable()},
+		figures: func(context.Context) ([]plot.Figure, error) { return v.figures(), nil },
+	}, nil
+}
+
+type sweepView struct {
+	request *sweep.Sweep
+	*sweep.Summary
+}
+
+// problemFacts name a problem in a table.
+func problemFacts(p tasks.Problem) []sheet.Fact {
+	facts := []sheet.Fact{{Name: "target", Text: p.Target}}
+	if p.On != "" {
+		facts = append(facts, sheet.Fact{Name: "set", Text: p.On})
+	}
+	return facts
+}
+
+func (v sweepView) table(name string, columns ...string) sheet.Table {
+	names, _ := v.seriesColumns(sweep.Series{})
+	t := sheet.Table{Name: name, Columns: append(names, columns...), Context: problemFacts(v.request.Problem)}
+	if len(v.Rows) > 0 && v.Rows[0].Theorem != nil {
+		t.Context = append(t.Context, sheet.Fact{Name: "theorem", Text: v.Rows[0].Theorem.Name})
+	}
+	return t
+}
+
+// seriesColumns has a column for each list that was given.
+func (v sweepView) seriesColumns(s sweep.Series) (names []string, cells []sheet.Cell) {
+	if len(v.request.Smoothness) > 0 {
+		names, cells = append(names, "s"), append(cells, sheet.Number(&s.Smoothness, short))
+	}
+	if len(v.request.Embed) > 0 {
+		names, cells = append(names, "D"), append(cells, sheet.Whole(s.Embed))
+	}
+	if len(v.request.Precision) > 0 {
+		names, cells = append(names, "precision"), append(cells, sheet.Text(string(s.Precision)))
+	}
+	return names, cells
+}
+
+func seriesName(s sweep.Series) string {
+	var parts []string
+	if s.Smoothness != 0 {
+		parts = append(parts, "s = "+short(s.Smoothness))
+	}
+	if s.Embed != 0 {
+		parts = append(parts, "D = "+strconv.Itoa(s.Embed))
+	}
+	if s.Precision != engine.Auto {
+		parts = append(parts, string(s.Precision))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (v sweepView) errorTable() sheet.Table {
+	t := v.table("errors", "N", "L", "size", "width", "depth", "nonzeros", "sup lower", "sup upper", "L2", "largest seen", "in the fit")
+	var notes []string
+	for _, r := range v.Rows {
+		_, cells := v.seriesColumns(r.Series)
+		use := "yes"
+		if r.Floor {
+			use, notes = "no: floor", append(notes, "A row at the floor of the arithmetic has an error that its size does not set, and stays out of the fits.")
+		} else if r.Norm != "sup" {
+			notes = append(notes, "Without smoothing the sup error does not fall, so the rate is that of the "+r.Norm+" error.")
+		}
+		t.Add(append(cells, sheet.Whole(r.N), sheet.Whole(r.L), sheet.Number(&r.Size, short),
+			sheet.Whole(r.Network.Width), sheet.Whole(r.Network.Depth), sheet.Whole(r.Network.Nonzeros),
+			sheet.Number(r.Sup.Lower, func(e float64) string { return rounded(e, -1) }),
+			sheet.Number(r.Sup.Upper, func(e float64) string { return rounded(e, 1) }),
+			sheet.Number(r.L2, short), sheet.Number(r.Run.MaxError, short), sheet.Text(use))...)
+	}
+	t.Notes = slices.Compact(slices.Sorted(slices.Values(notes)))
+	return t
+}
+
+func hundredths(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) }
+
+// rateCells are those of the columns "fitted", "± 95%", "predicted" and "points".
+func rateCells(r fit.Rate) []sheet.Cell {
+	return []sheet.Cell{sheet.Number(r.Fitted, hundredths), sheet.Number(r.Margin, hundredths), sheet.Number(r.Predicted, hundredths), sheet.Whole(r.Points)}
+}
+
+func (v sweepView) rateTable() sheet.Table {
+	t := v.table("rates", "rate against", "fitted", "± 95%", "predicted", "points", "note")
+	for _, s := range v.Series {
+		for i, line := range []struct {
+			against string
+			fit.Rate
+			wanted bool
+		}{
+			{"the theorem's size", s.Size, true},
+			{"N alone", s.N, len(v.request.L) > 1 && len(v.request.N) > 1},
+			{"L alone", s.L, len(v.request.L) > 1 && len(v.request.N) > 1},
+			{"width × depth", s.WidthDepth, s.Size.Fitted != nil},
+			{"nonzeros", s.Nonzeros, s.Size.Fitted != nil},
+		} {
+			var notes []string
+			if line.Fitted == nil {
+				notes = append(notes, "no rate: "+line.Why)
+			}
+			if i == 0 && s.Prediction != nil {
+				notes = append(notes, predictedFrom(*s.Prediction))
+			}
+			if _, cells := v.seriesColumns(s.Series); line.wanted {
+				t.Add(slices.Concat(cells, []sheet.Cell{sheet.Text(line.against)}, rateCells(line.Rate), []sheet.Cell{sheet.Text(strings.Join(notes, "; "))})...)
+			}
+		}
+	}
+	return t
+}
+
+func predictedFrom(p sweep.Prediction) string {
+	if p.Rate() == nil {
+		return "no prediction: the set shows no dimension above 0, but --dimension can state one"
+	}
+	return fmt.Sprintf("exponent %v, dimension %v", p.Exponent, p.Dimension)
+}

@@ -1,0 +1,150 @@
+package rate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+)
+
+const (
+	coarsest, finest = 3, 22 // steps are 2^−level of the set's box
+	beamWidth        = 96
+	// A piece is several steps long, so that few pieces feel any one cusp.
+	pieceSteps = 8
+)
+
+// differences returns the largest difference of the given order, for ever shorter
+// steps, until rounding drowns it. It follows the roughest pieces of the set down.
+func differences(ctx context.Context, p problem.Problem, order int) (points []Point, err error) {
+	s := &roughSearch{Problem: p, order: order, bounds: p.Set.Bounds(), random: rand.New(rand.NewPCG(1, 2))}
+	beam := p.Set.Pieces()
+	for level := coarsest; level <= finest; level++ {
+		s.step = math.Ldexp(1, -level)
+		roughest, split := []stencil(nil), false
+		for again := true; again; split = split || again {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			beam, again = s.split(beam)
+			beam, roughest = s.prune(beam)
+		}
+		largest := 0.0
+		for _, start := range roughest[:min(len(roughest), 4)] {
+			largest = max(largest, s.climb(start).difference)
+		}
+		if drowned := largest <= math.Ldexp(s.largestValue, order-44); drowned || !split && level > coarsest+6 {
+			break
+		}
+		points = append(points, Point{X: s.step, Y: largest})
+	}
+	return points, nil
+}
+
+// A roughSearch works in coordinates in which the set's box is the unit cube.
+type roughSearch struct {
+	problem.Problem
+	order        int
+	bounds       domain.Box
+	random       *rand.Rand
+	step         float64
+	largestValue float64
+}
+
+// A stencil is order + 1 points in a line, near a piece of the set.
+type stencil struct {
+	piece             domain.Piece
+	offset, direction []float64 // of its middle from the piece's point, in steps
+	difference        float64
+}
+
+func (s *roughSearch) split(beam []domain.Piece) (finer []domain.Piece, split bool) {
+	for _, piece := range beam {
+		var parts []domain.Piece
+		for a, side := range piece.Box() {
+			if parts == nil && side.Hi-side.Lo > pieceSteps*s.step*(s.bounds[a].Hi-s.bounds[a].Lo) {
+				parts = piece.Split()
+			}
+		}
+		if parts == nil {
+			parts = []domain.Piece{piece}
+		} else {
+			split = true
+		}
+		finer = append(finer, parts...)
+	}
+	return finer, split
+}
+
+// prune keeps the pieces with the largest differences, and returns their best stencils.
+func (s *roughSearch) prune(beam []domain.Piece) (kept []domain.Piece, best []stencil) {
+	for _, piece := range beam {
+		origin := stencil{piece, make([]float64, len(s.bounds)), make([]float64, len(s.bounds)), -1}
+		top := origin
+		for range 16 {
+			if next := s.move(origin, 0.5); next.difference > top.difference {
+				top = next
+			}
+		}
+		best = append(best, top)
+	}
+	slices.SortStableFunc(best, func(a, b stencil) int { return cmp.Compare(b.difference, a.difference) })
+	best = best[:min(len(best), beamWidth)]
+	for _, b := range best {
+		kept = append(kept, b.piece)
+	}
+	return kept, best
+}
+
+// climb tries moves of all lengths, since a cusp shows in full only to a point that is right on it.
+func (s *roughSearch) climb(best stencil) stencil {
+	for range 2000 {
+		if next := s.move(best, math.Exp2(-16*s.random.Float64())); next.difference > best.difference {
+			best = next
+		}
+	}
+	return best
+}
+
+// move shifts a stencil at random, and half the time turns it too.
+func (s *roughSearch) move(from stencil, length float64) stencil {
+	to := stencil{piece: from.piece, offset: slices.Clone(from.offset), direction: slices.Clone(from.direction)}
+	turn := from.difference < 0 || s.random.IntN(2) == 0
+	for a := range to.offset {
+		to.offset[a] = min(max(to.offset[a]+length*pieceSteps/2*s.random.NormFloat64(), -pieceSteps), pieceSteps)
+		if turn {
+			to.direction[a] += length * s.random.NormFloat64()
+		}
+	}
+	floats.Scale(1/floats.Norm(to.direction, 2), to.direction)
+	to.difference = s.difference(to)
+	return to
+}
+
+// difference is 0 where the target is not finite. A stencil that would leave the box is pushed back in.
+func (s *roughSearch) difference(at stencil) float64 {
+	anchor, x := at.piece.Point(), make([]float64, len(s.bounds))
+	sum, binomial := 0.0, 1.0
+	for k := range s.order + 1 {
+		for a, side := range s.bounds {
+			unit := s.step * (side.Hi - side.Lo)
+			reach := unit * math.Abs(at.direction[a])
+			middle := min(max(anchor[a]+unit*at.offset[a], side.Lo+reach), side.Hi-reach)
+			x[a] = min(max(middle+unit*at.direction[a]*(2*float64(k)/float64(s.order)-1), side.Lo), side.Hi)
+		}
+		value := s.Target.At(x)
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return 0
+		}
+		s.largestValue = max(s.largestValue, math.Abs(value))
+		sum += binomial * value
+		binomial *= -float64(s.order-k) / float64(k+1)
+	}
+	return math.Abs(sum)
+}

@@ -1,0 +1,53 @@
+package rate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// Exponent returns the target's Hölder exponent near the set, or limit if the target
+// is at least that smooth.
+//
+// It is estimated from how fast the largest finite difference shrinks with its step.
+// It is known if it is limit and interval arithmetic bounds the derivatives too. The
+// estimate comes first, because a long sum such as Weierstrass's has bounded
+// derivatives and yet is rough at every scale that a network reaches.
+func Exponent(ctx context.Context, p problem.Problem, limit float64) (Quantity, error) {
+	order := int(math.Ceil(limit))
+	points, err := differences(ctx, p, order)
+	if err != nil {
+		return Quantity{}, err
+	}
+	const enoughScales = 8
+	bounded, estimate := hasBoundedDerivatives(p, order), limit
+	if fit := Fit(points[len(points)/2:]); fit.Fitted != nil && (!bounded || len(points) >= enoughScales) {
+		estimate = min(limit, simplest(*fit.Fitted))
+	}
+	if bounded && estimate > limit-0.25 {
+		return Quantity{limit, Known}, nil
+	}
+	return Quantity{max(estimate, 0), Estimated}, nil
+}
+
+func hasBoundedDerivatives(p problem.Problem, order int) bool {
+	f, ok := p.Target.(*formula.Formula)
+	if !ok {
+		return false
+	}
+	taylor, err := f.Taylor(p.Set.Dim(), order)
+	return err == nil && !slices.ContainsFunc(taylor.Enclose(nil, p.Set.Bounds()), func(c formula.Interval) bool { return !c.IsFinite() })
+}
+
+// simplest returns a simple fraction that is within the estimate's noise, or else two decimals.
+func simplest(v float64) float64 {
+	for denominator := 1.0; denominator <= 4; denominator++ {
+		if near := math.Round(v*denominator) / denominator; math.Abs(near-v) < 0.015 {
+			return near
+		}
+	}
+	return math.Round(100*v) / 100
+}

@@ -1,0 +1,68 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/rate"
+)
+
+// A Prediction is the theorem's worst case: the error falls as its size to the power
+// −2·Exponent/Dimension. A target that is rough only in places may do better.
+type Prediction struct {
+	// Exponent is the target's Hölder exponent, as far as the method can use it.
+	Exponent rate.Quantity `json:"exponent"`
+	// Dimension is nil for a cloud that shows none.
+	Dimension *rate.Quantity `json:"dimension"`
+}
+
+// Rate returns the predicted exponent, or nil if there is none.
+func (p Prediction) Rate() *float64 {
+	if p.Dimension == nil || p.Dimension.Value <= 0 {
+		return nil
+	}
+	return new(0 - 2*p.Exponent.Value/p.Dimension.Value)
+}
+
+// Estimated reports whether the prediction rests on an estimate.
+func (p Prediction) Estimated() bool {
+	return p.Exponent.Source == rate.Estimated || p.Dimension != nil && p.Dimension.Source == rate.Estimated
+}
+
+// isContinuous tells Shen, Yang and Zhang's networks from Nagler and Langer's.
+func isContinuous(g *construct.Guarantee) bool { return g.Smoothness == 0 && g.Grid.K > 0 }
+
+func (s *Sweep) predict(ctx context.Context, series Series, p problem.Problem, g *construct.Guarantee) (prediction Prediction, err error) {
+	if known, ok := s.predictions.Load(series); ok {
+		return known.(Prediction), nil
+	}
+	if prediction.Exponent, err = s.exponent(ctx, g); err != nil {
+		return prediction, err
+	}
+	switch {
+	case s.Dimension > 0:
+		prediction.Dimension = &rate.Quantity{Value: s.Dimension, Source: rate.Stated}
+	case isContinuous(g): // its cells fill the set's box
+		prediction.Dimension, err = rate.Dimension(ctx, p.Set.Bounds())
+	default:
+		prediction.Dimension, err = rate.Dimension(ctx, p.Set)
+	}
+	if err == nil {
+		s.predictions.Store(series, prediction)
+	}
+	return prediction, err
+}
+
+func (s *Sweep) exponent(ctx context.Context, g *construct.Guarantee) (rate.Quantity, error) {
+	usable := cmp.Or(g.Smoothness, 1)
+	if stated := s.Recipe.HolderExponent; stated > 0 {
+		return rate.Quantity{Value: min(stated, usable), Source: rate.Stated}, nil
+	}
+	p, err := s.Problem.Resolve() // an embedding keeps the exponent, and only makes the search harder
+	if err != nil {
+		return rate.Quantity{}, err
+	}
+	return rate.Exponent(ctx, p, usable)
+}

@@ -1,0 +1,62 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+)
+
+// A Row is the result of one task.
+type Row struct {
+	Setting
+	*sup.Report
+	// Size is the theorem's: N·L, times √log₃(N+2) for the continuous method.
+	Size float64 `json:"size"`
+	// Error is what the rate is fitted to, and Norm names it. It is the lower end of
+	// the sup error, or without smoothing the Lᵖ error. Where the arithmetic saw a far
+	// larger error, it is that, and nil if the arithmetic overflowed.
+	Error *float64 `json:"error"`
+	Norm  string   `json:"norm"`
+	// Floor marks a row whose error is set by the arithmetic and not by its size. Such
+	// a row stays out of the fits.
+	Floor      bool       `json:"floor"`
+	Prediction Prediction `json:"prediction"`
+}
+
+func newRow(at Setting, r *sup.Report, p problem.Problem, g *construct.Guarantee, prediction Prediction) *Row {
+	row := &Row{Setting: at, Report: r, Size: float64(at.N) * float64(at.L), Error: r.Sup.Lower, Norm: "sup", Prediction: prediction}
+	if isContinuous(g) {
+		row.Size *= math.Sqrt(math.Log(float64(at.N)+2) / math.Log(3))
+	}
+	// Rounding dominates if it adds a quarter to the error, or if few bits of the error are left.
+	seen, leastError := r.Run.MaxError, 0x1p-42
+	if r.Run.Precision == engine.Float32 {
+		leastError = 0x1p-21
+	}
+	spoiled := seen == nil || *seen > 1.25**r.Sup.Lower
+	switch {
+	case g.Grid.Smoothing == construct.NoSmoothing && r.Lp != nil:
+		row.Error, row.Norm = r.Lp.Error, fmt.Sprintf("L%g", r.Lp.P)
+	case g.Grid.Smoothing == construct.NoSmoothing:
+		row.Error, row.Norm = r.L2, "L2"
+	case spoiled:
+		row.Error = seen
+	}
+	row.Floor = spoiled || g.Saturated || row.Error == nil || *row.Error <= leastError*magnitude(p)
+	return row
+}
+
+// magnitude is about the largest value of the target.
+func magnitude(p problem.Problem) (largest float64) {
+	const samples = 256
+	points := p.Set.Sample(samples, 0)
+	for i := int64(0); i < points.Len(); i += max(1, points.Len()/samples) {
+		largest = max(largest, math.Abs(p.Target.At(domain.PointAt(points, i))))
+	}
+	return largest
+}

@@ -1,0 +1,44 @@
+package plot
+
+import (
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+)
+
+// outlined draws text as shapes. The PDF canvas itself garbles whatever is not ASCII,
+// a minus sign included.
+type outlined struct{ vg.CanvasWriterTo }
+
+func (c outlined) FillString(face font.Face, at vg.Point, text string) {
+	em := fixed.Int26_6(face.Face.UnitsPerEm())
+	scale := face.Font.Size / vg.Length(em)
+	var path vg.Path
+	var last vg.Point
+	for i, r := range text {
+		glyph, _ := face.Face.GlyphIndex(nil, r)
+		segments, _ := face.Face.LoadGlyph(nil, glyph, em, nil)
+		origin := at.X + face.Width(text[:i]+string(r)) - face.Width(string(r))
+		for _, segment := range segments {
+			var p [3]vg.Point
+			for k, arg := range segment.Args {
+				p[k] = vg.Point{X: origin + scale*vg.Length(arg.X), Y: at.Y - scale*vg.Length(arg.Y)}
+			}
+			switch segment.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(p[0])
+				last = p[0]
+			case sfnt.SegmentOpLineTo:
+				path.Line(p[0])
+				last = p[0]
+			default: // TrueType's curves are quadratic, and PDF's cubic
+				path.CubeTo(last.Add(p[0].Scale(2)).Scale(1.0/3), p[1].Add(p[0].Scale(2)).Scale(1.0/3), p[1])
+				last = p[1]
+			}
+		}
+	}
+	if len(path) > 0 {
+		c.Fill(path)
+	}
+}
