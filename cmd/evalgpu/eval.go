@@ -15,10 +15,13 @@ func evalCommand() *cobra.Command {
 		`  evalgpu eval --target 'sin(2*pi*x1)*cos(pi*x2)' -N 16 -L 8
   evalgpu eval --target 'sqrt(abs(x))' --on '[-1,1]' -N 8 -L 4 --samples 1e7 --json
   evalgpu eval --target franke -N 8 -L 4 --smoothing none --p 4
-  evalgpu eval franke.safetensors --precision float32`, cobra.MaximumNArgs(1))
+  evalgpu eval franke.safetensors --precision float32
+  evalgpu eval my_model.onnx --target 'sin(2*pi*x1)*cos(pi*x2)' --on '[0,1]^2' --time 1m`, cobra.MaximumNArgs(1))
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	var options sup.Options
 	addMeasureFlags(cmd.Flags(), &options)
+	addProofFlags(cmd.Flags(), &options)
+	output := cmd.Flags().Int("output", 0, "of a network with several outputs, the `number` of the one to measure, from 1")
 	out := addOutputFlags(cmd)
 
 	constructed := func() (*network.Network, problem.Problem, error) {
@@ -53,6 +56,13 @@ func evalCommand() *cobra.Command {
 		net, p, err := obtain()
 		if err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("output") {
+			if net, err = net.Output(*output); err != nil {
+				return err
+			}
+		} else if net.Outputs() > 1 {
+			return refusal.Errorf("the network has %d outputs; pick one with --output, from 1 to %[1]d", net.Outputs())
 		}
 		report, err := sup.Measure(cmd.Context(), net, p, options)
 		if err != nil {

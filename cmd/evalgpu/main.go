@@ -71,6 +71,8 @@ var commands = []func() *cobra.Command{
 	evalCommand,
 	constructCommand,
 	predictCommand,
+	trainCommand,
+	convertCommand,
 	sweepCommand,
 	reportCommand,
 	workCommand,

@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/proof"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -23,6 +24,10 @@ type Options struct {
 	Seed    uint64
 	// P ≥ 1 asks for the Lᵖ error too.
 	P float64
+	// Prove says when to prove a bound from the weights, and ProofTime for how long
+	// at most. The default is 10 s.
+	Prove     Proving
+	ProofTime time.Duration
 }
 
 // MaxSamples is the limit of Options.Samples.
@@ -36,7 +41,7 @@ func (o Options) Validate() error {
 	if o.P != 0 && !(o.P >= 1 && o.P <= math.MaxFloat64) {
 		return refusal.Errorf("p must be finite and at least 1, not %v; the sup error is always measured", o.P)
 	}
-	return o.Engine.Validate()
+	return errors.Join(o.Engine.Validate(), proof.Options{Time: o.ProofTime}.Validate())
 }
 
 // Measure brackets the sup error of net against a problem's target over its set.

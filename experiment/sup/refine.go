@@ -48,12 +48,17 @@ func (t *terrain) step(c candidate, r *rand.Rand) candidate {
 			to[a] = max(side.Lo, min(side.Hi, to[a]+length*(side.Hi-side.Lo)*r.NormFloat64()))
 		}
 	}
+	return t.place(to)
+}
+
+// place returns the point of the set that has the given coordinates.
+func (t *terrain) place(u []float64) candidate {
 	if t.chart == nil {
-		return candidate{x: to}
+		return candidate{x: u}
 	}
-	copy(t.registers, to)
+	copy(t.registers, u)
 	t.chart.Run(t.registers, 1, 1)
-	next := candidate{u: to, x: make([]float64, len(t.chart.Outputs))}
+	next := candidate{u: u, x: make([]float64, len(t.chart.Outputs))}
 	for a, register := range t.chart.Outputs {
 		next.x[a] = t.registers[register]
 	}

@@ -33,13 +33,19 @@ type Bracket struct {
 	At    []float64 `json:"at"`
 	Upper *float64  `json:"upper"`
 	Proof *Proof    `json:"proof"`
+	// Weights is set if the proof from the weights ran, whether or not Upper is its bound.
+	Weights *Attempt `json:"weights"`
 }
 
 // Proof says what an upper bound rests on.
 type Proof string
 
-// ByConstruction is the bound that a construction proved for its own network.
-const ByConstruction Proof = "construction"
+const (
+	// ByConstruction is the bound that a construction proved for its own network.
+	ByConstruction Proof = "construction"
+	// ByWeights is the bound of package proof, which knows only the weights.
+	ByWeights Proof = "weights"
+)
 
 // Lp is the mean error with another exponent than 2.
 type Lp struct {

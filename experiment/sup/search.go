@@ -13,7 +13,8 @@ import (
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
-// search turns the worst points that a program saw into a witness.
+// search turns the worst points that a program saw into a witness, with the
+// help of the proof from the weights where that runs.
 func (m *measurement) search(ctx context.Context, p *engine.Program, worst []candidate) (witness candidate, err error) {
 	// A precision that is too low for the network would lead the search astray.
 	if p.Precision() == engine.Float32 || p.Precision() == engine.Float64 && !m.net.FitsFloat64() {
@@ -29,7 +30,22 @@ func (m *measurement) search(ctx context.Context, p *engine.Program, worst []can
 		}
 		worst = seen.worst
 	}
-	ctx = progress.With(ctx, func(string, int64, int64) {}) // the batches below are too small to show
+	if worst, err = m.followKinks(quiet(ctx), p, worst); err != nil {
+		return witness, err
+	}
+	if witness, err = m.bestNear(quiet(ctx), p, worst); err != nil {
+		return witness, err
+	}
+	return m.prove(ctx, p, witness)
+}
+
+// quiet hides the progress of batches that are too small to show.
+func quiet(ctx context.Context) context.Context {
+	return progress.With(ctx, func(string, int64, int64) {})
+}
+
+// bestNear refines the worst points and confirms the best.
+func (m *measurement) bestNear(ctx context.Context, p *engine.Program, worst []candidate) (witness candidate, err error) {
 	refined, err := m.refine(ctx, p, worst)
 	if err != nil {
 		return witness, err

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network/netfile"
+)
+
+func convertCommand() *cobra.Command {
+	cmd := newCommand("convert IN OUT", "Convert a network between .safetensors and .onnx",
+		`  evalgpu convert wave.safetensors wave.onnx
+  evalgpu convert my_model.onnx my_model.safetensors`, takes("a network", "the file to write"))
+	out := addOutputFlags(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		from, to := args[0], args[1]
+		if !netfile.NamesFormat(to) {
+			return refusal.Errorf("the name %s does not say which format to write; end it in .safetensors or .onnx", to)
+		}
+		net, err := netfile.Load(from)
+		if err != nil {
+			return err
+		}
+		if err := netfile.Save(to, net); err != nil {
+			return err
+		}
+		size := net.Size()
+		return out.print(map[string]any{"network": size, "outputs": net.Outputs()}, func(page *page) {
+			page.row("Network", plural(size.Inputs, "input")+", "+plural(net.Outputs(), "output")+", width "+whole(size.Width)+
+				", depth "+whole(size.Depth)+", "+plural(size.Nonzeros, "nonzero weight"))
+			page.paragraph("Saved to %s.", to)
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,84 @@
+package proof
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/internal/interval"
+)
+
+// A form encloses a neuron on a region twice. At each point of the region there
+// are symbols ε in [−1,1], the same for all neurons, with
+//
+//	|value − centre − Σ terms[j]·ε[j]| ≤ slack,
+//
+// and the value lies in span. The first symbols are the point's coordinates in the
+// region. Each later one is the unknown error of an earlier neuron, named so that
+// it can cancel. The span knows what terms cannot say, such as that a ReLU is not negative.
+type form struct {
+	centre, slack float64
+	terms         []float64
+	spread        float64 // at least Σ|terms|
+	span          interval.Interval
+}
+
+const (
+	// ulp is twice the relative error of one operation.
+	ulp = 0x1p-52
+	// underflow exceeds all that 2^70 operations can lose below float64's normal range.
+	underflow = 0x1p-1000
+)
+
+// above bounds a sum of non-negative products, given as computed in n operations.
+func above(sum float64, n int) float64 { return sum*(1+float64(n+2)*ulp) + underflow }
+
+func around(centre, radius float64) interval.Interval {
+	return interval.Point(centre).Add(interval.Interval{Lo: -radius, Hi: radius})
+}
+
+// centred returns a centre and a radius that cover a finite interval.
+func centred(a interval.Interval) (centre, radius float64) {
+	centre = a.Mid()
+	return centre, a.Sub(interval.Point(centre)).Mag()
+}
+
+// within is the form of which only the span is known.
+func within(span interval.Interval) form {
+	f := form{span: span}
+	f.centre, f.slack = centred(span)
+	return f
+}
+
+// reach is the interval that the centre, the terms and the slack allow.
+func (f *form) reach() interval.Interval {
+	if f.spread == 0 {
+		return around(f.centre, f.slack)
+	}
+	return around(f.centre, above(f.spread+f.slack, 1))
+}
+
+func (f *form) measureSpread() {
+	if f.spread = 0; len(f.terms) > 0 {
+		f.spread = above(floats.Norm(f.terms, 1), len(f.terms))
+	}
+}
+
+// split returns the terms of the first dim symbols, and about how much all the rest can add.
+func (f *form) split(dim int) (linear []float64, noise float64) {
+	dim = min(dim, len(f.terms))
+	return f.terms[:dim], floats.Norm(f.terms[dim:], 1) + f.slack
+}
+
+// rectify applies a ReLU to a form whose span has both signs. For any slope in
+// [0,1], ReLU(z) − slope·z lies between 0 and its larger value at the span's ends.
+func (f *form) rectify() {
+	lo, hi := f.span.Lo, f.span.Hi
+	slope := hi / (hi - lo)
+	half := above(max(-slope*lo, (1-slope)*hi)/2, 3)
+	rounding := 2 * ulp * (slope*(math.Abs(f.centre)+f.spread) + half)
+	f.centre, f.slack = float64(slope*f.centre)+half, above(slope*f.slack+half+rounding, 8)
+	floats.Scale(slope, f.terms)
+	f.measureSpread()
+	f.span.Lo = 0
+}

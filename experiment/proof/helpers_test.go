@@ -1,0 +1,96 @@
+package proof
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+	"github.com/evalgpu/evalgpu/internal/reference"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// patient lets a proof end by its gap on any machine.
+var patient = Options{Time: 5 * time.Minute}
+
+func parse(text string) *formula.Formula {
+	f, err := formula.Parse(text)
+	if err != nil {
+		panic(err)
+	}
+	return f
+}
+
+// errorAtLeast is the error at x in exact arithmetic, less the width of the target's enclosure.
+func errorAtLeast(net *network.Network, f *formula.Formula, x []float64) *big.Float {
+	y, value := reference.Exact(net, x)[0], f.Enclose(pointBox(x))
+	if !value.IsFinite() {
+		return big.NewFloat(0)
+	}
+	errs := []dyadic.Number{{}, y.Sub(dyadic.Float(value.Hi)), dyadic.Float(value.Lo).Sub(y)}
+	return slices.MaxFunc(errs, dyadic.Number.Cmp).Big()
+}
+
+// closes proves a bound that must come within the gap of its own best witness.
+func closes(t *testing.T, net *network.Network, f *formula.Formula, set domain.Set, maxRegions int64) *Result {
+	t.Helper()
+	r, err := Prove(t.Context(), net, f, set, patient)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Stop != Closed || r.Regions > maxRegions {
+		t.Fatalf("stopped for %s at %v after %d regions, want the gap within %d", r.Stop, r.Upper, r.Regions, maxRegions)
+	}
+	w := r.Witnesses[0]
+	if exact, _ := errorAtLeast(net, f, w.Point).Float64(); !(w.Error <= exact && exact <= r.Upper && r.Upper <= 1.01*exact) {
+		t.Fatalf("the bracket is [%v, %v], and the error at its witness %v is %v", w.Error, r.Upper, w.Point, exact)
+	}
+	t.Logf("[%v, %v] after %d regions", w.Error, r.Upper, r.Regions)
+	return r
+}
+
+func near(got, want, share float64) bool { return math.Abs(got-want) <= share*want }
+
+// layers builds a network from rows, each a bias and then the weights.
+func layers(inputs int, rows ...[][]float64) *network.Network {
+	net := &network.Network{Inputs: inputs}
+	for _, neurons := range rows {
+		layer := reference.NewLayer()
+		for _, n := range neurons {
+			reference.AddRow(&layer, n[0], n[1:]...)
+		}
+		net.Layers = append(net.Layers, layer)
+	}
+	return net
+}
+
+// plus returns the network a + b. The shallower one must not be negative, since it is carried.
+func plus(a, b *network.Network) *network.Network {
+	b = &network.Network{Inputs: b.Inputs, Layers: slices.Clone(b.Layers)}
+	for len(b.Layers) < len(a.Layers) {
+		b.Layers = append(b.Layers, layers(1, [][]float64{{0, 1}}).Layers[0])
+	}
+	sum := &network.Network{Inputs: a.Inputs}
+	shift := int32(0)
+	for i, left := range a.Layers {
+		right, layer := b.Layers[i], reference.NewLayer()
+		layer.Start, layer.Columns = slices.Clone(left.Start), slices.Clone(left.Columns)
+		for _, start := range right.Start[1:] {
+			layer.Start = append(layer.Start, start+int32(len(left.Columns)))
+		}
+		for _, column := range right.Columns {
+			layer.Columns = append(layer.Columns, column+shift)
+		}
+		layer.Weights.Values = slices.Concat(left.Weights.Values, right.Weights.Values)
+		layer.Bias.Values = slices.Concat(left.Bias.Values, right.Bias.Values)
+		if i == len(a.Layers)-1 {
+			layer.Start, layer.Bias.Values = []int32{0, int32(len(layer.Columns))}, []float64{left.Bias.Values[0] + right.Bias.Values[0]}
+		}
+		sum.Layers, shift = append(sum.Layers, layer), int32(left.Outputs())
+	}
+	return sum
+}

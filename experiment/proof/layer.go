@@ -1,0 +1,94 @@
+package proof
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/internal/interval"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A row is a neuron as a sum of float64 multiples of the previous layer. Input 0
+// is the constant 1, which carries the bias. Each limb of a long weight is a link of its own.
+type row []link
+
+type link struct {
+	weight float64
+	from   int32
+}
+
+func rowsOf(layer network.Layer) []row {
+	links := make([]link, 0, len(layer.Weights.Values)+len(layer.Bias.Values))
+	add := func(limbs []float64, from int32) {
+		for _, limb := range limbs {
+			if limb != 0 {
+				links = append(links, link{limb, from})
+			}
+		}
+	}
+	rows := make([]row, layer.Outputs())
+	for i := range rows {
+		first := len(links)
+		add(layer.Bias.At(i), 0)
+		for j := layer.Start[i]; j < layer.Start[i+1]; j++ {
+			add(layer.Weights.At(int(j)), layer.Columns[j]+1)
+		}
+		rows[i] = links[first:]
+	}
+	return rows
+}
+
+// carries reports whether the row only copies a neuron.
+func (r row) carries() bool { return len(r) == 1 && r[0].weight == 1 }
+
+// sum encloses the row, but leaves its terms to sumTerms, and returns their number.
+//
+// The centre's rounding is measured and not estimated, so that a sum that float64
+// holds has no slack at all. Bit extraction would blow up the least doubt.
+func (r row) sum(inputs []form) (f form, symbols int) {
+	var centre, lost, slack, spread, lo, hi, size float64
+	exact := true
+	for _, l := range r {
+		in, w := &inputs[l.from], l.weight
+		if in.span.Hi == 0 && in.span.Lo == 0 {
+			continue
+		}
+		product := float64(w * in.centre)
+		next := centre + product
+		share := next - centre
+		lost += math.Abs(math.FMA(w, in.centre, -product)) + math.Abs((centre-(next-share))+(product-share))
+		centre = next
+		if exact && (in.slack > 0 || in.spread > 0 || math.Abs(product) < 0x1p-960) {
+			exact = false
+		}
+
+		magnitude := math.Abs(w)
+		slack += magnitude * in.slack
+		spread += magnitude * in.spread
+		symbols = max(symbols, len(in.terms))
+
+		a, b := w*in.span.Lo, w*in.span.Hi
+		lo, hi = lo+min(a, b), hi+max(a, b)
+		size += math.Abs(a) + math.Abs(b)
+	}
+	if exact && lost == 0 {
+		return form{centre: centre, span: interval.Point(centre)}, 0
+	}
+	relative := float64(len(r)+2) * ulp
+	pad := above(relative*size, len(r))
+	return form{
+		centre: centre,
+		slack:  above(slack+lost+relative*spread, 2*len(r)+4),
+		span:   interval.Interval{Lo: lo - pad, Hi: hi + pad},
+	}, symbols
+}
+
+// sumTerms adds the row's terms to the zeros in terms. Their rounding is in the slack from sum.
+func (r row) sumTerms(terms []float64, inputs []form) {
+	for _, l := range r {
+		if in := inputs[l.from].terms; len(in) > 0 {
+			floats.AddScaled(terms[:len(in)], l.weight, in)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package sup
+
+import (
+	"context"
+	"time"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/proof"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+// Proving says when [Measure] proves a bound from the weights.
+type Proving int
+
+const (
+	// ProveAuto does so if no construction's bound holds and the set has at most three dimensions.
+	ProveAuto Proving = iota
+	// ProveAlways does so in any case. The report has the smaller of the bounds.
+	ProveAlways
+	// ProveNever leaves only a construction's bound.
+	ProveNever
+)
+
+// An Attempt is what the proof from the weights reached.
+type Attempt struct {
+	// Upper is nil if no finite bound was proved.
+	Upper   *float64   `json:"upper"`
+	Stop    proof.Stop `json:"stop"`
+	Regions int64      `json:"regions"`
+	Seconds float64    `json:"seconds"`
+}
+
+const (
+	maxAutoDimension = 3
+	// A bound so many times larger than every value seen says nothing of the network.
+	vacuous = 1000
+)
+
+// dimension is that of the set where it is known, and otherwise no less.
+func dimension(set domain.Set) float64 {
+	if d, known := domain.KnownDimension(set); known {
+		return d
+	}
+	if _, ok := set.(*domain.Cloud); ok {
+		return 0
+	}
+	if land := terrainOf(set); land != nil {
+		return float64(min(len(land.box), set.Dim()))
+	}
+	return float64(set.Dim())
+}
+
+// prove bounds the error from the weights, if that is wanted. It returns the
+// witness, or a better one that the proof led to.
+func (m *measurement) prove(ctx context.Context, p *engine.Program, witness candidate) (candidate, error) {
+	f, isFormula := m.Target.(*formula.Formula)
+	switch auto := m.Prove == ProveAuto; {
+	case m.Prove == ProveNever || auto && m.report.Sup.Upper != nil:
+		return witness, nil
+	case !isFormula:
+		m.note("No bound is proved from the weights, since the target is not a formula.")
+		return witness, nil
+	case auto && dimension(m.Set) > maxAutoDimension:
+		m.note("The set has more than %d dimensions, so a proof from the weights runs only on request (--prove).", maxAutoDimension)
+		return witness, nil
+	}
+	began := time.Now()
+	result, err := proof.Prove(ctx, m.net, f, m.Set, proof.Options{Time: m.ProofTime, Threads: m.Engine.Threads, Lower: witness.err})
+	if err != nil {
+		return witness, err
+	}
+	m.report.Sup.Weights = &Attempt{finite(result.Upper), result.Stop, result.Regions, time.Since(began).Seconds()}
+	if len(result.Witnesses) > 0 {
+		var worst []candidate
+		for _, w := range result.Witnesses {
+			worst = append(worst, candidate{x: w.Point, err: w.Error})
+		}
+		found, err := m.bestNear(quiet(ctx), p, worst)
+		if err != nil {
+			return witness, err
+		}
+		if found.err > witness.err {
+			witness = found
+		}
+	}
+	m.adoptProof(result, witness.err)
+	return witness, nil
+}
+
+var whyOpen = map[proof.Stop]string{
+	proof.Time:     "its time was up; --time gives it more",
+	proof.Memory:   "it reached its limit of memory; prove the bound on parts of the set",
+	proof.Rounding: "float64 cannot bound the error more closely, even at single points",
+}
+
+func (m *measurement) adoptProof(result *proof.Result, lower float64) {
+	bracket, upper := &m.report.Sup, result.Upper
+	switch {
+	case finite(upper) == nil && result.Stop == proof.Rounding:
+		m.note("The proof from the weights found no finite bound: near some point the target may be undefined, or a neuron beyond float64's range.")
+	case finite(upper) == nil:
+		m.note("The proof from the weights had no finite bound when %s.", whyOpen[result.Stop])
+	case bracket.Upper != nil && *bracket.Upper < upper:
+		m.note("The proof from the weights reached about %.5g, and the construction's bound is smaller.", upper)
+	case result.Stop != proof.Rounding && upper > vacuous*max(result.Scale, lower):
+		m.note("The proof from the weights had only the useless bound %.2g when %s.", upper, whyOpen[result.Stop])
+	default:
+		bracket.Upper, bracket.Proof = &upper, new(ByWeights)
+		if upper > (1+proof.Gap)*lower {
+			m.note("The bracket is true, but wider than %g%%. The proof stopped because %s.", 100*proof.Gap, whyOpen[result.Stop])
+		}
+	}
+}

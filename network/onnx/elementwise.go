@@ -1,0 +1,154 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	pb "github.com/advancedclimatesystems/gonnx/onnx"
+)
+
+func arithmetic(f *folder, n node, in []value) (value, error) {
+	a, b := in[0], in[1]
+	if n.attribute("axis") != nil { // before opset 7, it says where b's axes begin
+		b = b.alignedAt(n.int("axis", 0), len(a.dims))
+	}
+	return f.combine(n.OpType, a, b)
+}
+
+// alignedAt appends axes of length 1, so that v's first axis broadcasts to the given one.
+func (v value) alignedAt(axis, rank int) value {
+	if axis >= 0 && axis+len(v.dims) < rank {
+		v.dims = slices.Concat(v.dims, slices.Repeat([]int{1}, rank-axis-len(v.dims)))
+	}
+	return v
+}
+
+var operations = map[string]func(a, b float64) float64{
+	"Add": plus,
+	"Sub": func(a, b float64) float64 { return a - b },
+	"Mul": func(a, b float64) float64 { return float64(a * b) },
+	"Div": func(a, b float64) float64 { return a / b },
+}
+
+// combine applies an operation to two values, of which at most one is a flow, and that is no divisor.
+func (f *folder) combine(op string, a, b value) (value, error) {
+	dims, err := broadcast(a.dims, b.dims)
+	if err != nil {
+		return a, err
+	}
+	if a.flow == nil && b.flow == nil {
+		return f.combineConstants(op, a, b, dims)
+	}
+	x, c := a, b
+	if b.flow != nil {
+		x, c = b, a
+	}
+	if count, _ := countOf(dims); count != x.affine.Outputs() {
+		return x, fmt.Errorf("it repeats a point of shape %v to fit a constant of shape %v", x.dims, c.dims)
+	}
+	numbers, err := f.spread(c, dims)
+	if err != nil {
+		return x, err
+	}
+	if op == "Div" && slices.Contains(numbers, 0) {
+		return x, errors.New("it divides by zero")
+	}
+	operation := operations[op]
+	with := func(row int, v float64) float64 { return operation(v, numbers[row]) }
+	scale, shift := with, with
+	switch {
+	case op == "Mul" || op == "Div":
+		shift = nil
+	case op == "Sub" && b.flow != nil:
+		scale = func(_ int, v float64) float64 { return -v }
+		shift = func(row int, v float64) float64 { return v + numbers[row] }
+	default:
+		scale = nil
+	}
+	return x.then(rescaled(x.affine, scale, shift), dims), f.spend(size(x.affine))
+}
+
+func (f *folder) combineConstants(op string, a, b value, dims []int) (value, error) {
+	left, errA := f.spread(a, dims)
+	right, errB := f.spread(b, dims)
+	if err := errors.Join(errA, errB); err != nil {
+		return a, err
+	}
+	for i := range left {
+		if left[i] = operations[op](left[i], right[i]); a.whole {
+			left[i] = math.Trunc(left[i])
+		}
+	}
+	return value{dims: dims, constant: &constant{numbers: left, whole: a.whole}}, checkFinite(left)
+}
+
+// broadcast returns the shape that NumPy's rules give to a and b together.
+func broadcast(a, b []int) ([]int, error) {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	dims := slices.Clone(a)
+	for i, dim := range b {
+		switch to := &dims[len(a)-len(b)+i]; {
+		case *to == 1:
+			*to = dim
+		case dim != 1 && dim != *to:
+			return nil, fmt.Errorf("the shapes %v and %v do not fit together", a, b)
+		}
+	}
+	_, err := countOf(dims)
+	return dims, err
+}
+
+// spread returns a copy of a constant's elements, broadcast to dims.
+func (f *folder) spread(c value, dims []int) ([]float64, error) {
+	strides := append(make([]int, len(dims)-len(c.dims)), stridesOf(c.dims)...)
+	return f.pick(c, dims, strides)
+}
+
+// mapped returns a constant with each element put through change.
+func (f *folder) mapped(c value, change func(float64) float64) (value, error) {
+	numbers, err := f.spread(c, c.dims)
+	for i, v := range numbers {
+		numbers[i] = change(v)
+	}
+	return value{dims: c.dims, constant: &constant{numbers: numbers, whole: c.whole}}, errors.Join(err, checkFinite(numbers))
+}
+
+// batchNormalization is (x − mean)/√(variance + ε)·scale + bias.
+func batchNormalization(f *folder, n node, in []value) (value, error) {
+	x, scale, bias, mean, variance := in[0], in[1], in[2], in[3], in[4]
+	if n.int("training_mode", 0) != 0 || len(n.Output) > 1 {
+		return x, errors.New("it normalizes by each batch's own mean; export the model in inference mode")
+	}
+	epsilon := n.float("epsilon", 1e-5)
+	deviation, err := f.mapped(variance, func(v float64) float64 { return math.Sqrt(v + epsilon) })
+	for i, c := range []value{mean, deviation, scale, bias} {
+		if err == nil {
+			x, err = f.combine([]string{"Sub", "Div", "Mul", "Add"}[i], x, c.alignedAt(1, len(x.dims)))
+		}
+	}
+	return x, err
+}
+
+// cast rounds constants. It leaves a flow alone, since a network is a function of real numbers.
+func cast(f *folder, n node, in []value) (y value, err error) {
+	x, to := in[0], pb.TensorProto_DataType(n.int("to", 0))
+	round, whole := math.Trunc, to == pb.TensorProto_INT32 || to == pb.TensorProto_INT64
+	switch {
+	case to == pb.TensorProto_DOUBLE:
+		round = func(v float64) float64 { return v }
+	case to == pb.TensorProto_FLOAT:
+		round = func(v float64) float64 { return float64(float32(v)) }
+	case !whole || x.flow != nil:
+		return x, fmt.Errorf("it casts to %v, and only FLOAT and DOUBLE are supported", to)
+	}
+	if x.flow != nil {
+		return x, nil
+	}
+	y, err = f.mapped(x, round)
+	y.whole = whole
+	return y, err
+}
