@@ -1,0 +1,182 @@
+package train
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/splitmix"
+)
+
+// What a seed is used for.
+const (
+	forStart = iota
+	forSample
+	forBatches
+)
+
+// random returns stream number index of those for a purpose.
+func random(seed, purpose uint64, index int) *rand.Rand {
+	key := splitmix.At(seed, purpose)
+	return rand.New(rand.NewPCG(key, splitmix.At(key, uint64(index))))
+}
+
+// Sample draws n independent points of a problem's set, and labels each with the
+// target's value plus Gaussian noise of the given standard deviation.
+func Sample(ctx context.Context, p problem.Problem, n int, noise float64, seed uint64) (*domain.Table, error) {
+	if err := (Job{Problem: p, Options: Options{Hidden: []int{1}, Points: n, Noise: noise}}).Validate(); err != nil {
+		return nil, err
+	}
+	const chunk = 1024
+	s, dim := newSampler(p, noise), p.Set.Dim()
+	t := &domain.Table{Points: &domain.List{Dims: dim, Coordinates: make([]float64, 0, n*dim)}, Labels: make([]float64, 0, n)}
+	columns := make([]float64, chunk*(dim+1))
+	for first := 0; first < n; first += chunk {
+		m, r := min(chunk, n-first), random(seed, forSample, first)
+		s.independent(r, columns, m)
+		if err := s.label(ctx, r, columns, m); err != nil {
+			return nil, err
+		}
+		appendBatch(t, columns, m)
+	}
+	return t, nil
+}
+
+func appendBatch(t *domain.Table, columns []float64, n int) {
+	for i := range n {
+		for a := range t.Points.Dims {
+			t.Points.Coordinates = append(t.Points.Coordinates, columns[a*n+i])
+		}
+	}
+	t.Labels = append(t.Labels, columns[t.Points.Dims*n:][:n]...)
+}
+
+// A source makes batches, each a function of its step alone: a column for each coordinate, and the labels.
+type source interface {
+	fill(ctx context.Context, step int, batch []float64) error
+	// seen returns the number of the target's values in so many steps.
+	seen(steps int) int64
+}
+
+// A sampler draws labelled points of a problem.
+type sampler struct {
+	problem.Problem
+	noise float64
+	// all stands for the whole set, but a cloud has only its own points.
+	all       domain.Points
+	code      *formula.Code
+	registers []float64
+}
+
+func newSampler(p problem.Problem, noise float64) *sampler {
+	s := &sampler{Problem: p, noise: noise, all: p.Set.Sample(1<<46, 0)}
+	if f, ok := p.Target.(*formula.Formula); ok {
+		s.code = formula.Compile(f)
+	}
+	return s
+}
+
+func (s *sampler) independent(r *rand.Rand, columns []float64, n int) {
+	for i := range n {
+		s.all.Fill(r.Int64N(s.all.Len()), 1, columns[i:], n)
+	}
+}
+
+// label fills the column after the coordinates.
+func (s *sampler) label(ctx context.Context, r *rand.Rand, columns []float64, n int) error {
+	x := make([]float64, s.all.Dim())
+	point := func(i int) []float64 {
+		for a := range x {
+			x[a] = columns[a*n+i]
+		}
+		return x
+	}
+	labels := columns[len(x)*n:][:n]
+	for first, chunk := 0, min(n, 256); s.code != nil && first < n; first += chunk {
+		m := min(chunk, n-first)
+		s.registers = slices.Grow(s.registers[:0], s.code.Registers*chunk)[:s.code.Registers*chunk]
+		for a := range s.code.Inputs {
+			copy(s.registers[a*chunk:], columns[a*n+first:][:m])
+		}
+		s.code.Run(s.registers, chunk, m)
+		copy(labels[first:], s.registers[int(s.code.Outputs[0])*chunk:][:m])
+	}
+	for i := range labels {
+		if s.code == nil && ctx.Err() == nil {
+			labels[i] = s.Target.At(point(i))
+		}
+		if !finite(labels[i]) {
+			return s.NotFinite(point(i))
+		}
+		if s.noise != 0 {
+			if labels[i] = math.FMA(s.noise, r.NormFloat64(), labels[i]); !finite(labels[i]) {
+				return refusal.Errorf("noise of %v makes the labels overflow", s.noise)
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// fresh has new points at each step, stratified where the set allows it.
+type fresh struct {
+	*sampler
+	batch int
+	seed  uint64
+}
+
+func (f fresh) fill(ctx context.Context, step int, batch []float64) error {
+	r := random(f.seed, forBatches, step)
+	if all, ok := f.all.(*domain.Stratified); ok {
+		(&domain.Stratified{Count: int64(f.batch), Seed: r.Uint64(), Chart: all.Chart}).Fill(0, f.batch, batch, f.batch)
+	} else {
+		f.independent(r, batch, f.batch)
+	}
+	return f.label(ctx, r, batch, f.batch)
+}
+
+func (f fresh) seen(steps int) int64 {
+	drawn := int64(steps) * int64(f.batch)
+	if f.noise == 0 {
+		return min(drawn, f.all.Len())
+	}
+	return drawn
+}
+
+// epochs go through a table again and again, each in its own order.
+type epochs struct {
+	*domain.Table
+	batch int
+	seed  uint64
+	epoch int
+	order []int
+}
+
+func (e *epochs) fill(_ context.Context, step int, batch []float64) error {
+	rows := int64(len(e.Labels))
+	for i := range e.batch {
+		position := int64(step)*int64(e.batch) + int64(i)
+		if epoch := int(position / rows); e.order == nil || epoch != e.epoch {
+			e.epoch, e.order = epoch, random(e.seed, forBatches, epoch).Perm(len(e.Labels))
+		}
+		row := e.order[position%rows]
+		for a, x := range e.Points.Row(row) {
+			batch[a*e.batch+i] = x
+		}
+		batch[e.Points.Dims*e.batch+i] = e.Labels[row]
+	}
+	return nil
+}
+
+// seen is all of the table, since the scaling reads it.
+func (e *epochs) seen(int) int64 { return int64(len(e.Labels)) }
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+}

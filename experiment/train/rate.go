@@ -1,0 +1,77 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/engine"
+)
+
+// defaultRate keeps the change of the output in a step about the same at any size.
+func (j Job) defaultRate() float64 {
+	widths := j.widths()
+	depth, width := float64(max(1, len(widths)-2)), float64(slices.Max(widths[1:]))
+	if j.Optimizer == SGD {
+		return min(0.03, 1/(width*depth))
+	}
+	return min(0.01, 1/(width*depth))
+}
+
+// update returns that of a step, counted from 0.
+func (o Options) update(rate float64, step int) engine.Update {
+	if o.Optimizer == SGD {
+		return engine.SGD(rate, *o.Momentum)
+	}
+	return engine.Adam(rate, *o.Momentum, 0.999, step+1)
+}
+
+// factor returns the share of the highest rate at a step, counted from 0.
+func (s Schedule) factor(step, steps int) float64 {
+	rise := steps / 20
+	done := float64(step-rise) / float64(steps-rise)
+	switch {
+	case s == Constant:
+		return 1
+	case step < rise:
+		return float64(step+1) / float64(rise)
+	case s == Linear:
+		return 1 - done
+	}
+	return (1 + math.Cos(math.Pi*done)) / 2
+}
+
+// A constructed network extracts bits, and a step that would suit a trained one
+// destroys it. So fine-tuning tries rates from 10⁻³ down, by factors of ten.
+const (
+	trialRates = 12
+	trialSteps = 32
+)
+
+// findRate returns the rate after whose trial the loss on the first batches is least.
+func (s *session) findRate(ctx context.Context) (best float64, err error) {
+	start, err := s.trainer.State()
+	if err != nil {
+		return 0, err
+	}
+	steps, least := min(trialSteps, s.Steps), math.Inf(1)
+	for i := range trialRates {
+		rate := math.Pow10(-3 - i)
+		_, trialErr := s.take(ctx, 0, steps, func(int) float64 { return rate })
+		losses, lossErr := s.take(ctx, 0, min(s.probeSteps(), s.Steps), func(int) float64 { return 0 })
+		if err := errors.Join(trialErr, lossErr, s.trainer.SetState(start)); err != nil {
+			return 0, err
+		}
+		sum := 0.0
+		for _, loss := range losses {
+			sum += loss
+		}
+		if sum < least {
+			best, least = rate, sum
+		} else if math.IsInf(least, 1) { // should every trial fail, the last has the best chance
+			best = rate
+		}
+	}
+	return best, nil
+}

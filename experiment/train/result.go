@@ -1,0 +1,153 @@
+package train
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// An Outcome is how a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Trained Outcome = "trained"
+	// Dead is a network that ends constant: over the data, it varies by less than a
+	// thousandth of what the labels do.
+	Dead Outcome = "dead"
+	// Diverged is a loss, a weight or an output that is NaN or infinite.
+	Diverged Outcome = "diverged"
+)
+
+const deadSpread = 1e-3
+
+// A Result is a finished run.
+type Result struct {
+	// Network takes the data's own units. It is nil if the run diverged.
+	Network *network.Network `json:"-"`
+	Outcome Outcome          `json:"outcome"`
+	// Step is the last one, counted from 1: that of the first bad loss if the run diverged.
+	Step int `json:"step"`
+	// Resumed is the number of steps that came from a checkpoint.
+	Resumed int `json:"resumed"`
+	// Options have their defaults written out.
+	Options Options `json:"options"`
+	// ValuesSeen is the number of the target's values that the run used.
+	ValuesSeen int64 `json:"values_seen"`
+	// Curve has up to 200 points.
+	Curve []CurvePoint `json:"curve"`
+	// Fit is the network's error on a table or a fixed sample, and nil for fresh points.
+	Fit *Fit `json:"fit"`
+	// Seconds includes the time before a checkpoint.
+	Seconds   float64          `json:"seconds"`
+	Device    string           `json:"device"`
+	Precision engine.Precision `json:"precision"`
+	// Notes are sentences that qualify the run.
+	Notes []string `json:"notes"`
+}
+
+// A CurvePoint is the root mean square error on the batches since the last point, in the labels' units.
+type CurvePoint struct {
+	Step int     `json:"step"`
+	RMS  float64 `json:"rms"`
+}
+
+// A Fit is the root mean square and the largest difference from the labels.
+type Fit struct {
+	RMS float64 `json:"rms"`
+	Max float64 `json:"max"`
+}
+
+const curvePoints = 200
+
+// stretch is the number of steps to a point of the curve.
+func (j Job) stretch() int { return (j.Steps-1)/curvePoints + 1 }
+
+func (s *session) result(c *checkpoint) *Result {
+	r := &Result{
+		Outcome: Trained, Step: c.Step, Options: s.Options, ValuesSeen: s.source.seen(max(min(c.Step+1, s.Steps), s.probeSteps())),
+		Curve: []CurvePoint{}, Seconds: time.Since(c.began).Seconds(), Device: s.trainer.Device(), Precision: s.trainer.Precision(), Notes: []string{},
+	}
+	r.Options.Rate = c.Rate
+	for first := 0; first < c.Step; first += s.stretch() {
+		steps := min(s.stretch(), c.Step-first)
+		rms := math.Sqrt(c.Losses[first/s.stretch()]) * math.Sqrt(float64(s.stretch())/float64(steps)) * s.scaling.label().spread
+		r.Curve = append(r.Curve, CurvePoint{first + steps, min(rms, math.MaxFloat64)})
+	}
+	if notice := s.trainer.Notice(); notice != "" {
+		r.Notes = append(r.Notes, notice)
+	}
+	if s.From != nil && s.From.WordBits > 0 && r.Precision == engine.Float32 {
+		r.Notes = append(r.Notes, "The constructed network was rounded to float32, which may not hold its words and ramps.")
+	}
+	return r
+}
+
+// finish gives a result its network, and judges that on the probe.
+func (s *session) finish(ctx context.Context, r *Result) error {
+	state, err := s.trainer.State()
+	if err != nil {
+		return err
+	}
+	setParameters(s.net, state.Weights)
+	s.scaling.fold(s.net)
+	y := []float64{math.NaN()}
+	if s.net.Validate() == nil {
+		if y, err = s.predict(ctx); err != nil {
+			return err
+		}
+	}
+	labels, outputs := moments(s.probe.Labels, 1), moments(y, 1)
+	var fit Fit
+	for i := range y {
+		y[i] -= s.probe.Labels[i]
+		fit.Max = max(fit.Max, math.Abs(y[i]))
+	}
+	switch {
+	case !finite(fit.Max):
+		r.Outcome = Diverged
+		return nil
+	case !labels.constant() && outputs.spread < deadSpread*labels.spread:
+		r.Outcome = Dead
+	}
+	if residuals := moments(y, 1); s.rows() > 0 {
+		fit.RMS, r.Fit = math.Hypot(residuals.centre, residuals.spread), &fit
+	}
+	r.Network = s.net
+	return s.remember(r)
+}
+
+func (s *session) predict(ctx context.Context) ([]float64, error) {
+	p, err := engine.Load(ctx, s.net, nil, engine.Options{Device: "cpu", Threads: s.Engine.Threads})
+	if err != nil {
+		return nil, err
+	}
+	y := make([]float64, len(s.probe.Labels))
+	return y, errors.Join(p.Predict(ctx, s.probe.Points.Coordinates, y), p.Close())
+}
+
+// A record is how a network was trained, kept in its Meta.
+type record struct {
+	Options   Options          `json:"options"`
+	Precision engine.Precision `json:"precision"`
+}
+
+const metaKey = "training"
+
+// recordOf is the zero record for a network that has none.
+func recordOf(net *network.Network) (r record) {
+	_ = json.Unmarshal([]byte(net.Meta[metaKey]), &r)
+	return r
+}
+
+func (s *session) remember(r *Result) error {
+	text, err := json.Marshal(record{r.Options, r.Precision})
+	r.Network.Meta = map[string]string{metaKey: string(text)}
+	return errors.Join(err, construct.Remember(r.Network, s.Problem.Spec, s.From))
+}

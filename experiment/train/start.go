@@ -1,0 +1,148 @@
+package train
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// draw fills a blank network. The points are some of the standardized data, a column for each input.
+func (s Start) draw(ctx context.Context, net *network.Network, r *rand.Rand, points [][]float64) error {
+	inputs := net.Inputs
+	for i, layer := range net.Layers {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		switch last := i == len(net.Layers)-1; {
+		case s == He || s == PyTorch:
+			s.byFanIn(layer, r)
+		case s == Active:
+			points = activate(layer, r, points, last)
+		case last: // the output begins at the labels' mean
+		case i == 0:
+			mirrorFirst(layer, r, points)
+		default:
+			mirror(layer, r, inputs)
+		}
+		inputs = layer.Outputs()
+	}
+	return nil
+}
+
+func (s Start) byFanIn(layer network.Layer, r *rand.Rand) {
+	for row := range layer.Outputs() {
+		_, weights := neuron(layer, row)
+		size := 1 / math.Sqrt(float64(max(len(weights), 1)))
+		draw := func() float64 { return math.Sqrt2 * size * r.NormFloat64() }
+		if s == PyTorch {
+			draw = func() float64 { return size * math.FMA(2, r.Float64(), -1) }
+			layer.Bias.Values[row] = draw()
+		}
+		for k := range weights {
+			weights[k] = draw()
+		}
+	}
+}
+
+// mirrorFirst makes neuron 2i+1 the negative of neuron 2i, which bends at a point of the data.
+func mirrorFirst(layer network.Layer, r *rand.Rand, points [][]float64) {
+	for row := 0; row < layer.Outputs(); row += 2 {
+		_, weights := neuron(layer, row)
+		length, through := 0.0, r.IntN(len(points[0]))
+		for a := range weights {
+			weights[a] = r.NormFloat64()
+			length = math.Hypot(length, weights[a])
+		}
+		for a := range weights {
+			weights[a] /= length
+			layer.Bias.Values[row] = math.FMA(-weights[a], points[a][through], layer.Bias.Values[row])
+		}
+		if row+1 < layer.Outputs() {
+			_, twin := neuron(layer, row+1)
+			for a := range twin {
+				twin[a] = -weights[a]
+			}
+			layer.Bias.Values[row+1] = -layer.Bias.Values[row]
+		}
+	}
+}
+
+// mirror joins pairs of neurons by an orthogonal matrix. A pair's difference,
+// ReLU(z) − ReLU(−z), is z itself. The odd neuron of a layer is read by no other
+// at first, unless it is alone.
+func mirror(layer network.Layer, r *rand.Rand, inputs int) {
+	read := max(1, inputs/2)
+	q := orthogonal(r, (layer.Outputs()+1)/2, read)
+	gain := math.Sqrt(max(1, float64(layer.Outputs()/2)/float64(read))) // a wider layer keeps the size of each value
+	for row := range layer.Outputs() {
+		_, weights := neuron(layer, row)
+		for k := range min(inputs, 2*read) {
+			if weights[k] = gain * q.At(row/2, k/2); inputs == 1 {
+				weights[k] = math.Abs(weights[k])
+			}
+			if (row+k)%2 == 1 {
+				weights[k] = -weights[k]
+			}
+		}
+	}
+}
+
+// orthogonal draws a matrix whose rows or columns, whichever are fewer, are orthonormal.
+func orthogonal(r *rand.Rand, rows, columns int) mat.Matrix {
+	if rows < columns {
+		return orthogonal(r, columns, rows).T()
+	}
+	a := blas64.General{Rows: rows, Cols: columns, Stride: columns, Data: make([]float64, rows*columns)}
+	for i := range a.Data {
+		a.Data[i] = r.NormFloat64()
+	}
+	tau, work, signs := make([]float64, columns), make([]float64, 64*columns), make([]float64, columns)
+	lapack64.Geqrf(a, tau, work, len(work))
+	for j := range signs { // which make the distribution uniform
+		signs[j] = math.Copysign(1, a.Data[j*columns+j])
+	}
+	lapack64.Orgqr(a, tau, work, len(work))
+	for i := range a.Data {
+		a.Data[i] *= signs[i%columns]
+	}
+	return mat.NewDense(rows, columns, a.Data)
+}
+
+// activate gives each neuron random weights, scaled so that its sum varies by 1 over
+// the points, and a bias that keeps it on. It returns the neurons' values.
+func activate(layer network.Layer, r *rand.Rand, points [][]float64, last bool) [][]float64 {
+	if last {
+		return nil
+	}
+	values := make([][]float64, layer.Outputs())
+	for row := range values {
+		sums := make([]float64, len(points[0]))
+		columns, weights := neuron(layer, row)
+		for k, column := range columns {
+			weights[k] = r.NormFloat64()
+			for i, x := range points[column] {
+				sums[i] = math.FMA(weights[k], x, sums[i])
+			}
+		}
+		spread := 1.0
+		if s := moments(sums, 1); !s.constant() {
+			spread = s.spread
+		}
+		for k := range weights {
+			weights[k] /= spread
+		}
+		bias := -slices.Min(sums) / spread
+		for i := range sums {
+			sums[i] = max(0, sums[i]/spread+bias)
+		}
+		layer.Bias.Values[row], values[row] = bias, sums
+	}
+	return values
+}
