@@ -7,7 +7,7 @@ func tightBounds(pieces []Piece) Box {
 		tolerance = 0x1p-12 // of a side
 		maxSplits = 4096
 	)
-	reached := pointBox(pieces[0].Point())
+	reached := PointBox(pieces[0].Point())
 	bounds := reached.Bounds()
 	for splits := 0; len(pieces) > 0; {
 		for _, p := range pieces {

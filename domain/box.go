@@ -114,9 +114,10 @@ func (b Box) dimension() (d float64, known bool) {
 
 func (b Box) identify(w io.Writer) { fmt.Fprintf(w, "box %v;", b) }
 
-// halves cuts the box across an axis. It fails if no number lies inside that side.
-func (b Box) halves(axis int) (lower, upper Box, ok bool) {
-	cut := middle(b[axis])
+// cut divides the box across an axis, at a share of that side. It fails if the
+// cut rounds to an end.
+func (b Box) cut(axis int, share float64) (lower, upper Box, ok bool) {
+	cut := b[axis].Lo + float64(share*(b[axis].Hi-b[axis].Lo))
 	if cut <= b[axis].Lo || cut >= b[axis].Hi {
 		return nil, nil, false
 	}
@@ -126,8 +127,8 @@ func (b Box) halves(axis int) (lower, upper Box, ok bool) {
 	return lower, upper, true
 }
 
-// pointBox returns the box that holds only x.
-func pointBox(x []float64) Box {
+// PointBox returns the box that holds only x.
+func PointBox(x []float64) Box {
 	b := make(Box, len(x))
 	for a, v := range x {
 		b[a] = formula.Interval{Lo: v, Hi: v}
@@ -187,7 +188,7 @@ func (p *boxPiece) Point() []float64 { return p.box.Centre() }
 func (p *boxPiece) Split() []Piece {
 	for i := range p.box {
 		axis := (p.nextAxis + i) % len(p.box)
-		if lower, upper, ok := p.box.halves(axis); ok {
+		if lower, upper, ok := p.box.cut(axis, 0.5); ok {
 			return []Piece{&boxPiece{lower, axis + 1}, &boxPiece{upper, axis + 1}}
 		}
 	}

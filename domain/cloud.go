@@ -27,7 +27,7 @@ func NewCloud(name string, points *List) (*Cloud, error) {
 		return nil, refusal.Errorf("%s: row %d, column %d is %v; every number must be finite",
 			name, i/points.Dims+1, i%points.Dims+1, points.Coordinates[i])
 	}
-	bounds := pointBox(points.Row(0))
+	bounds := PointBox(points.Row(0))
 	for row := range slices.Chunk(points.Coordinates, points.Dims) {
 		bounds.include(row)
 	}
@@ -127,7 +127,7 @@ func (p *cloudPiece) Split() []Piece {
 			half = &halves[1]
 		}
 		if half.box == nil {
-			half.box = pointBox(x)
+			half.box = PointBox(x)
 		}
 		half.box.include(x)
 		half.rows = append(half.rows, i)

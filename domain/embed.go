@@ -104,7 +104,9 @@ func (q *Isometry) Embed(s Set) (Set, error) {
 		if err := e.bounds.Validate(); err != nil {
 			return nil, err
 		}
-		e.bounds = tightBounds(e.Pieces())
+		if _, isBox := s.(Box); !isBox { // a box's corners reach those bounds
+			e.bounds = tightBounds(e.Pieces())
+		}
 		return e, nil
 	}
 	return nil, refusal.Errorf("cannot embed %s; embed a box, a named or parametric set or a cloud, and thicken it afterwards", s)

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/evalgpu/evalgpu/formula"
-	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 
 // fractalPad is added to every side of a piece's box. A point or a piece comes
@@ -50,14 +49,7 @@ type fractal struct {
 	// corner of the bounds if no map turns.
 	extremes []vector
 	bounds   Box
-	inside   vector // a point of the set that lies on no grid's wall
-}
-
-func (f *fractal) finish() *fractal {
-	for i := range uint64(48) {
-		f.inside = f.maps[splitmix.At(0, i)%uint64(len(f.maps))].apply(f.inside)
-	}
-	return f
+	inside   vector // a typical point of the set; its corners would lie on the walls of grids
 }
 
 func (f *fractal) Dim() int                           { return len(f.bounds) }

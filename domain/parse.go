@@ -23,7 +23,7 @@ func Parse(source string, o ReadOptions) (Set, error) {
 	text := strings.TrimSpace(source)
 	build, isName := named[strings.ToLower(text)]
 	_, err := os.Stat(source)
-	if !isName && err == nil {
+	if !isName && err == nil { // a file's name may begin with a bracket
 		return readCloud(source, o)
 	}
 	var set Set

@@ -36,7 +36,7 @@ func (p *patch) Split() []Piece {
 		return &patch{p.chart, parameters, p.chart.enclose(parameters).clip(p.box), p.depth + 1, speeds}
 	}
 	for i := range p.parameters {
-		if lower, upper, ok := p.parameters.halves((first + i) % len(p.parameters)); ok {
+		if lower, upper, ok := p.parameters.cut((first+i)%len(p.parameters), 0.5); ok {
 			return []Piece{part(lower), part(upper)}
 		}
 	}
@@ -45,7 +45,7 @@ func (p *patch) Split() []Piece {
 
 func (p *patch) measureSpeeds() []float64 {
 	speeds := make([]float64, len(p.parameters))
-	line := pointBox(p.parameters.Centre())
+	line := PointBox(p.parameters.Centre())
 	for i, side := range p.parameters {
 		centre := line[i]
 		line[i] = side

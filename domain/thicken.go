@@ -20,7 +20,7 @@ func Thicken(s Set, r float64) (Set, error) {
 	if r == 0 {
 		return s, nil
 	}
-	bounds := s.Bounds().inflated(r)
+	bounds := s.Bounds().Inflated(r)
 	if err := bounds.Validate(); err != nil {
 		return nil, err
 	}
@@ -39,8 +39,8 @@ func Thicken(s Set, r float64) (Set, error) {
 	return nil, refusal.Errorf("cannot thicken %s; thicken a box, a named or parametric set or a cloud", s)
 }
 
-// inflated returns a box that provably holds every point within r of b.
-func (b Box) inflated(r float64) Box {
+// Inflated returns a box that provably holds every point within r of b.
+func (b Box) Inflated(r float64) Box {
 	box := make(Box, len(b))
 	for a, side := range b {
 		box[a] = formula.Interval{Lo: -sumUp(-side.Lo, r), Hi: sumUp(side.Hi, r)}
@@ -68,13 +68,17 @@ func (t *thickened) Bounds() Box                { return t.bounds.Bounds() }
 func (t *thickened) String() string             { return fmt.Sprintf("%s thickened by %v", t.core, t.r) }
 func (t *thickened) dimension() (float64, bool) { return float64(t.Dim()), true }
 
+// Core returns the set that was thickened, and by how much.
+func (t *thickened) Core() (Set, float64) { return t.core, t.r }
+
 func (t *thickened) identify(w io.Writer) {
 	fmt.Fprintf(w, "thickened %v;", t.r)
 	t.core.(identified).identify(w)
 }
 
 func (t *thickened) Pieces() []Piece {
-	return []Piece{t.piece(t.bounds, t.sources(t.core.Pieces()))}
+	core := t.core.Pieces()
+	return []Piece{t.piece(t.bounds, nil, core, core[0].Point())}
 }
 
 type thickenedChart struct {

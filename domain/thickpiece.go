@@ -1,22 +1,15 @@
 package domain
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A source is a piece of the core, with the box that its thickening reaches.
 type source struct {
 	piece Piece
 	size  float64
 	reach Box
-	point []float64
-}
-
-func (t *thickened) sources(pieces []Piece) []*source {
-	sources := make([]*source, len(pieces))
-	for i, p := range pieces {
-		box := p.Box()
-		sources[i] = &source{p, box.Side(), box.inflated(t.r), p.Point()}
-	}
-	return sources
 }
 
 // A thickPiece is the part of a thickened set in a region of space. Cutting
@@ -24,65 +17,71 @@ func (t *thickened) sources(pieces []Piece) []*source {
 type thickPiece struct {
 	set     *thickened
 	region  Box
-	box     Box // the region and the point
+	sources []*source // between them, all of the core that reaches the region
+	nearest []float64 // a point of the core, about as near to the region as any
 	point   []float64
-	sources []*source // those that reach the region
+	box     Box // the region and the point
 }
 
-// piece returns the part of the set in a region, or nil if there is none.
-func (t *thickened) piece(region Box, candidates []*source) Piece {
-	p := &thickPiece{set: t}
-	for size := region.Side(); len(candidates) > 0; {
-		var finer []*source
-		for _, s := range candidates {
-			if !s.reach.meets(region) {
-				continue
-			}
-			if t.fills(s.point, region) {
-				return &boxPiece{box: region}
-			}
-			if s.size > size {
-				if parts := s.piece.Split(); parts != nil {
-					finer = append(finer, t.sources(parts)...)
-					continue
-				}
-			}
+// piece returns the part of the set in a region, or nil if there is none. It
+// is given sources and fresh pieces that hold all of the core that may reach there.
+func (t *thickened) piece(region Box, sources []*source, fresh []Piece, nearest []float64) Piece {
+	p := &thickPiece{set: t, region: region, nearest: nearest}
+	for _, s := range sources {
+		if s.reach.meets(region) {
 			p.sources = append(p.sources, s)
 		}
-		candidates = finer
 	}
-	if p.sources == nil {
+	p.approach(fresh)
+	if len(p.sources) == 0 {
 		return nil
 	}
+	reach := p.sources[0].reach.Bounds()
+	for _, s := range p.sources {
+		reach.join(s.reach)
+	}
+	p.region = reach.clip(region)
 
-	p.region = p.sources[0].reach.Bounds()
-	for _, s := range p.sources {
-		p.region.join(s.reach)
+	cube := PointBox(p.nearest).Inflated(t.r)
+	if !reachesBeyond(p.region, cube, 0) {
+		return &boxPiece{box: p.region}
 	}
-	centre := p.region.clip(region).Centre()
-	nearest, least := p.sources[0], math.Inf(1)
-	for _, s := range p.sources {
-		if t.fills(s.point, p.region) {
-			return &boxPiece{box: p.region}
-		}
-		if d := distance(s.point, centre); d < least {
-			nearest, least = s, d
-		}
-	}
-	p.point = pointBox(nearest.point).inflated(t.r).clamp(centre)
+	p.point = cube.clamp(p.region.Centre())
 	p.box = p.region.Bounds()
 	p.box.include(p.point)
 	return p
 }
 
-// fills reports whether the cube around a point of the core holds a region, up to rounding.
-func (t *thickened) fills(point []float64, region Box) bool {
-	for a, side := range region {
-		if r := t.r + float64(0x1p-51*(math.Abs(point[a])+t.r)); side.Lo < point[a]-r || side.Hi > point[a]+r {
-			return false
+// approach splits the source nearest to the region's centre, until a true point
+// of the set is as near as any can be, give or take half the region's side.
+func (p *thickPiece) approach(fresh []Piece) {
+	centre, slack := p.region.Centre(), p.region.Side()/2
+	best := distance(p.nearest, centre)
+	for {
+		for _, piece := range fresh {
+			box, x := piece.Box(), piece.Point()
+			if reach := box.Inflated(p.set.r); reach.meets(p.region) {
+				p.sources = append(p.sources, &source{piece, box.Side(), reach})
+			}
+			if d := distance(x, centre); d < best {
+				p.nearest, best = x, d
+			}
 		}
+		// Among equals the smallest goes first, which dives towards a flat face.
+		next, least := -1, math.Inf(1)
+		for i, s := range p.sources {
+			if gap := s.reach.gap(centre); gap < least || gap == least && s.size < p.sources[next].size {
+				next, least = i, gap
+			}
+		}
+		if best-p.set.r <= least+slack {
+			return
+		}
+		if fresh = p.sources[next].piece.Split(); fresh == nil {
+			return
+		}
+		p.sources = slices.Delete(p.sources, next, next+1)
 	}
-	return true
 }
 
 func (p *thickPiece) Box() Box         { return p.box }
@@ -93,18 +92,19 @@ func (p *thickPiece) Split() []Piece {
 	for p.region[axis].Hi-p.region[axis].Lo < longest {
 		axis++
 	}
-	lower, upper, ok := p.region.halves(axis)
+	// Halves would lie along the walls of a dyadic grid, and each would touch its neighbours' cells.
+	lower, upper, ok := p.region.cut(axis, 0.47)
 	if !ok {
 		return nil
 	}
 	var parts []Piece
 	for _, half := range []Box{lower, upper} {
-		if part := p.set.piece(half, p.sources); part != nil {
+		if part := p.set.piece(half, p.sources, nil, p.nearest); part != nil {
 			parts = append(parts, part)
 		}
 	}
 	if parts == nil { // the region was empty after all
-		return pointBox(p.point).Pieces()
+		return PointBox(p.point).Pieces()
 	}
 	return parts
 }
@@ -118,7 +118,14 @@ func (b Box) meets(other Box) bool {
 	return true
 }
 
-// distance is in the maximum norm.
+// gap returns the distance from x to the box, in the maximum norm.
+func (b Box) gap(x []float64) (d float64) {
+	for a, side := range b {
+		d = max(d, side.Lo-x[a], x[a]-side.Hi)
+	}
+	return d
+}
+
 func distance(x, y []float64) (d float64) {
 	for a := range x {
 		d = max(d, math.Abs(x[a]-y[a]))

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/evalgpu/evalgpu/domain"
-	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -19,9 +18,14 @@ const (
 	maxNumbers = 1 << 27
 	// finest is the size, in cells, of a piece that is given every cell it touches.
 	finest = 0x1p-14
+	// A thickened set's small pieces are costly, and its boundary is a small share of its cells.
+	finestWhenThick = 0x1p-5
 	// patience is the number of splits without a new cell after which any piece
 	// smaller than a cell is. A set that runs just beside a wall needs this.
 	patience = 1 << 12
+	// thinRadius is the thickening, in cells, up to which it is cheaper to subdivide
+	// the core of a thickened set and inflate its pieces.
+	thinRadius = 3
 )
 
 // Cells returns cells of the grid that provably include every cell that the set
@@ -44,8 +48,14 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 		err = s.solid(set)
 	case *domain.Cloud:
 		err = s.points(set.Points())
+	case thickened:
+		pieces := s.set.Pieces()
+		if core, radius := set.Core(); radius*slices.Max(grid.Scale) <= thinRadius {
+			pieces, s.radius = core.Pieces(), radius
+		}
+		err = s.subdivide(pieces, finestWhenThick)
 	default:
-		err = s.subdivide(set.Pieces())
+		err = s.subdivide(set.Pieces(), finest)
 	}
 	if err != nil {
 		return nil, err
@@ -53,12 +63,17 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 	return s.Cover, nil
 }
 
+type thickened interface {
+	Core() (core domain.Set, radius float64)
+}
+
 type search struct {
 	*Cover
-	ctx   context.Context
-	set   domain.Set
-	limit int
-	steps int
+	ctx    context.Context
+	set    domain.Set
+	limit  int
+	steps  int
+	radius float64 // by which the pieces are thickened
 
 	block block   // the cells that the box last looked at touches
 	cell  []int32 // scratch
@@ -82,34 +97,41 @@ func (s *search) tooMany() error {
 
 // subdivide goes depth first, so that it holds few pieces at a time, and so that
 // a wall that the set only touches is settled by one descent.
-func (s *search) subdivide(pieces []domain.Piece) error {
+func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 	type open struct {
 		domain.Piece
-		box domain.Box
+		box  domain.Box
+		size float64
 	}
 	var stack []open
 	for idle, known := 0, 0; ; {
 		// Recording the points of all siblings first settles most of them.
 		for _, p := range slices.Backward(pieces) {
 			box := p.Box()
-			if s.Grid.touched(box, s.block); !s.hasBlock(true) {
-				s.addPoint(p.Point())
-				stack = append(stack, open{p, box})
+			size := s.Grid.size(box)
+			if s.radius > 0 {
+				box = box.Inflated(s.radius)
 			}
+			if s.Grid.touched(box, s.block); s.hasBlock(true) {
+				continue
+			}
+			if err := s.addPoint(p.Point()); err != nil {
+				return err
+			}
+			stack = append(stack, open{p, box, size})
 		}
 		if err := s.check(); err != nil || len(stack) == 0 {
 			return err
 		}
 		p := stack[len(stack)-1]
 		stack, pieces = stack[:len(stack)-1], nil
-		size := s.Grid.touched(p.box, s.block)
-		if s.hasBlock(false) {
+		if s.Grid.touched(p.box, s.block); s.hasBlock(false) {
 			continue
 		}
 		if idle++; s.Len() > known {
 			idle, known = 0, s.Len()
 		}
-		if size > 1 || size > finest && idle < patience {
+		if p.size > 1 || p.size > finest && idle < patience {
 			pieces = p.Split()
 		}
 		if pieces == nil {
@@ -121,15 +143,10 @@ func (s *search) subdivide(pieces []domain.Piece) error {
 }
 
 func (s *search) points(points *domain.List) error {
-	box := make(domain.Box, s.dim)
 	for x := range slices.Chunk(points.Coordinates, s.dim) {
-		s.addPoint(x)
-		err := s.check()
+		err := s.addPoint(x)
 		if err == nil && s.Grid.Margin > 0 {
-			for a, v := range x {
-				box[a] = formula.Interval{Lo: v, Hi: v}
-			}
-			s.Grid.touched(box, s.block)
+			s.Grid.touched(domain.PointBox(x), s.block)
 			err = s.addBlock(nil)
 		}
 		if err != nil {
@@ -156,9 +173,14 @@ func (s *search) solid(box domain.Box) error {
 	})
 }
 
-func (s *search) addPoint(x []float64) {
+// addPoint records the cell of a point, or the cells of its thickening.
+func (s *search) addPoint(x []float64) error {
+	if s.radius > 0 {
+		return s.solid(domain.PointBox(x).Inflated(s.radius))
+	}
 	s.Grid.Locate(x, s.cell)
 	s.add(s.cell, x)
+	return s.check()
 }
 
 // hasBlock reports whether all the block's cells are recorded, if need be with points.

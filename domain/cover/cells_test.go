@@ -52,7 +52,7 @@ func TestCoversHaveNoHoleAndFewSpareCells(t *testing.T) {
 		{set("cantor"), 1000}, {set("koch"), 200}, {set("sierpinski"), 50}, {set("carpet"), 40}, {set("menger"), 13},
 		{set("helix"), 100}, {set("sphere"), 15}, {set("torus"), 15}, {set("swiss-roll"), 15}, {set("[-1,2]x[0,0.7]x[3,3]"), 30},
 		{set("(t1+t2, (t1+t2)^2)"), 20}, {moved("helix", 100, 0), 5}, {moved("sierpinski", 10, 0), 10},
-		{moved("koch", 0, 0.03), 40}, {cloud, 64}, {must(domain.Thicken(cloud, 0.01)), 50},
+		{moved("koch", 0, 0.03), 40}, {moved("koch", 0, 0.1), 70}, {cloud, 64}, {must(domain.Thicken(cloud, 0.01)), 50},
 	} {
 		t.Run(c.set.String(), func(t *testing.T) {
 			grid := cover.CubeGrid(c.set.Bounds(), c.k)

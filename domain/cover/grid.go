@@ -96,14 +96,20 @@ func roundedUp(scale, x, shift, y float64) bool {
 // A block is the cells from lo to hi, both included.
 type block struct{ lo, hi []int32 }
 
-// touched sets b to the cells that a box touches, and returns the box's longest side in cells.
-func (g Grid) touched(box domain.Box, b block) (size float64) {
+// touched sets b to the cells that a box touches.
+func (g Grid) touched(box domain.Box, b block) {
 	for a, side := range box {
 		below, above := g.Shift[a], g.Shift[a]
 		if g.Margin > 0 {
 			below, above = math.Nextafter(below-g.Margin, math.Inf(-1)), math.Nextafter(above+g.Margin, math.Inf(1))
 		}
 		b.lo[a], b.hi[a] = g.index(g.Scale[a], side.Lo, below), g.index(g.Scale[a], side.Hi, above)
+	}
+}
+
+// size returns a box's longest side, in cells.
+func (g Grid) size(box domain.Box) (size float64) {
+	for a, side := range box {
 		if length := g.Scale[a] * (side.Hi - side.Lo); length > size {
 			size = length
 		}

@@ -58,9 +58,9 @@ type Measurement struct {
 const (
 	defaultMaxCells = 1_500_000
 	// A set that is not a cloud has been refined enough when it has reached both of these.
-	enoughCells, enoughK = 30_000, 128
+	enoughCells, enoughK = 50_000, 128
 	// A scale with fewer cells shows a cloud's outline and not its dimension.
-	fewestCells = 8
+	fewestCells = 16
 	// A scale with fewer points in a cell misses cells of the shape that a cloud was drawn from.
 	fewestPointsInCell = 8
 	fewestScales       = 3
@@ -95,12 +95,16 @@ func (m *Measurement) count(ctx context.Context, set domain.Set, o Options) erro
 	if o.Rescale {
 		grid, side = BoxGrid, 1
 	}
+	_, thick := set.(thickened)
 	switch {
 	case limit > 0:
 	case m.Points != nil:
 		limit = *m.Points
-	default:
-		limit = defaultMaxCells
+	case thick: // its cells are costly
+		limit = 2 * enoughCells
+	default: // a cell costs more in a larger space
+		dim := max(set.Dim(), 3)
+		limit = max(defaultMaxCells*9/(dim*dim), 2*enoughCells)
 	}
 	for k, before := 2, 1; ; k *= 2 {
 		c, err := Cells(ctx, set, grid(bounds, k), limit)
@@ -115,7 +119,7 @@ func (m *Measurement) count(ctx context.Context, set domain.Set, o Options) erro
 		m.Scales = append(m.Scales, Scale{Side: side / float64(k), Cells: c.Len(), Slope: math.Log2(growth)})
 		m.Finest, before = c, c.Len()
 
-		enough := o.MaxCells == 0 && c.Len() >= enoughCells && k >= enoughK || k > 4 && float64(c.Len())*growth > float64(limit)
+		enough := o.MaxCells == 0 && c.Len() >= enoughCells && k >= enoughK || k > 2 && float64(c.Len())*growth > float64(limit)
 		if m.Points != nil {
 			enough = 100*c.Len() >= 99**m.Points
 		}
@@ -158,6 +162,9 @@ func (m *Measurement) fit() {
 	if m.Points != nil {
 		m.notef("A finite set has dimension 0. The figure describes the cloud at cell sides from %.3g to %.3g; smaller cells mostly count its points.",
 			m.Range.Coarsest, m.Range.Finest)
+	}
+	if m.Known != nil && math.Abs(slope-*m.Known) > 0.1 {
+		m.notef("The true dimension is %.4g; it shows only in cells smaller than these.", *m.Known)
 	}
 	if most-least > 0.4 {
 		m.notef("The slope varies from %.2f to %.2f over the fitted scales, so no one dimension describes them well.", least, most)

@@ -2,6 +2,7 @@
 package problem
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -50,15 +51,7 @@ func (s Spec) Resolve() (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	var set domain.Set
-	switch {
-	case s.On != "":
-		set, err = s.parseSet()
-	case target.Box() != nil:
-		set = domain.Box(target.Box())
-	default:
-		set = domain.Cube(max(target.Inputs(), 1), 0, 1)
-	}
+	set, err := s.parseSet(cmp.Or(s.On, defaultSet(target).String()))
 	if err == nil {
 		err = Problem{Target: target, Set: set}.Validate()
 	}
@@ -78,15 +71,22 @@ func (s Spec) Resolve() (Problem, error) {
 
 // ResolveSet returns the set alone, for work that needs no target.
 func (s Spec) ResolveSet() (domain.Set, error) {
-	set, err := s.parseSet()
+	set, err := s.parseSet(s.On)
 	if err == nil {
 		set, _, err = s.move(set)
 	}
 	return set, err
 }
 
-func (s Spec) parseSet() (domain.Set, error) {
-	return domain.Parse(s.On, domain.ReadOptions{Columns: s.Columns, Transpose: s.Transpose, Decimal: s.Decimal, Notice: s.Notice})
+func defaultSet(target *formula.Formula) domain.Box {
+	if box := target.Box(); box != nil {
+		return box
+	}
+	return domain.Cube(max(target.Inputs(), 1), 0, 1)
+}
+
+func (s Spec) parseSet(source string) (domain.Set, error) {
+	return domain.Parse(source, domain.ReadOptions{Columns: s.Columns, Transpose: s.Transpose, Decimal: s.Decimal, Notice: s.Notice})
 }
 
 // move embeds and thickens a set. The isometry is nil without an embedding.

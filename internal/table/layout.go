@@ -47,14 +47,24 @@ func findLayout(t text, separator rune) (layout, error) {
 		first++
 	}
 	if first == len(rows) {
+		if len(rows) == sampleSize {
+			return l, fmt.Errorf("its first %d rows hold no numbers", sampleSize)
+		}
+		for _, err := range records(t.body, separator) {
+			if err != nil {
+				return l, err
+			}
+		}
 		return l, errNoRows
 	}
 	l.firstLine, l.rows = rows[first].line, len(rows)-first
 
 	above := rows[:first]
-	header := slices.IndexFunc(above, func(r record) bool { return l.isHeader(r, rows[first]) })
-	if last := first - 1; header >= 0 && l.isHeader(above[last], rows[first]) && (l.columns == 1 || separator == ' ') {
-		header = last // a title may have as many words as there are columns
+	header := -1
+	for i, r := range above {
+		if l.isHeader(r, rows[first]) && (header < 0 || !isUnits(r.cells)) {
+			header = i
+		}
 	}
 	if header >= 0 {
 		l.names, l.columns = above[header].cells, len(above[header].cells)
@@ -65,7 +75,7 @@ func findLayout(t text, separator rune) (layout, error) {
 	}
 	for i, r := range above {
 		if i != header {
-			l.notes = append(l.notes, fmt.Sprintf("Line %d is skipped as a title: %.60q.", r.line, strings.Join(r.cells, string(separator))))
+			l.notes = append(l.notes, fmt.Sprintf("Line %d is skipped as a heading: %.60q.", r.line, strings.Join(r.cells, string(separator))))
 		}
 	}
 	l.skipMargin(rows[first:])
@@ -90,8 +100,11 @@ func usualWidth(rows []record) (width int) {
 // leans to yes, since a faulty row is reported and a title is dropped.
 func (l layout) startsData(rows []record) bool {
 	cells := rows[0].cells
-	numbers, words := 0, 0
+	numbers, words, dashes := 0, 0, 0
 	for _, cell := range cells {
+		if cell == "-" {
+			dashes++
+		}
 		if meantAsNumber(cell) {
 			numbers++
 		} else if cell != "" {
@@ -99,7 +112,7 @@ func (l layout) startsData(rows []record) bool {
 		}
 	}
 	switch {
-	case numbers == 0 || isPandasHeader(cells):
+	case numbers == 0 || isPandasHeader(cells), numbers == dashes && words > 0: // a dash may stand for no unit
 		return false
 	case words == 0:
 		return true
@@ -107,6 +120,10 @@ func (l layout) startsData(rows []record) bool {
 		return false // a header follows
 	}
 	return len(cells) == l.columns || numbers > words
+}
+
+func isUnits(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return strings.IndexAny(cell, "([") == 0 })
 }
 
 // isPandasHeader recognizes ",0,1,2": an index and columns that were never named.

@@ -38,8 +38,8 @@ func lastPlace(cell string) int {
 var (
 	// missing matches what programs write for a value that they do not have.
 	missing = regexp.MustCompile(`^(?i:n/?a|null|none|\?|-+|#(n/a|div/0!|value!|num!|ref!|name\?|null!))$`)
-	// thousands matches a number whose comma may as well group its digits.
-	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+	// thousands matches a number whose one mark may as well group its digits.
+	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// grouped matches a number whose digits are surely grouped.
 	grouped = regexp.MustCompile(`^[-+]?\d{1,3}([,.' \x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ func readText(data []byte, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if example, line := loneComma(t, l); example != "" && o.Decimal == "" && !o.Labelled && len(o.Columns) < 2 && o.Dim < 2 {
+	if example, line := loneComma(t, l); example != "" && o.Decimal == "" && !o.wantsTwoColumns() {
 		if o.Dim == 0 {
 			return nil, fmt.Errorf("%s on line %d is one number with a decimal comma, or two numbers; say which with --decimal , or --decimal . (or add a header such as x,y)", example, line)
 		}
@@ -29,6 +30,10 @@ func readText(data []byte, o Options) (*Table, error) {
 		l.notes = append(l.notes, fmt.Sprintf("%s on line %d is read as one number with a decimal comma.", example, line))
 	}
 	return readRows(t, l, o)
+}
+
+func (o Options) wantsTwoColumns() bool {
+	return o.Labelled || o.Dim > 1 || slices.ContainsFunc(o.Columns, func(column string) bool { return column != "1" })
 }
 
 var commaNumber = regexp.MustCompile(`^\s*[-+\x{2212}]?\d+(,\d+)?([eE][-+]?\d+)?\s*$`)
@@ -97,8 +102,8 @@ func readRows(source text, l layout, o Options) (*Table, error) {
 		finest = min(finest, lastPlace(cell))
 		t.Lines = append(t.Lines, r.line)
 	}
-	if o.Decimal == "" && marks.comma.cell != "" && !marks.surelyDecimal && l.separator != ';' {
-		return nil, fmt.Errorf("the comma in %v is a decimal mark, or it groups thousands; say --decimal , or save the file without thousands separators", marks.comma)
+	if err := marks.ambiguity(l.separator); err != nil {
+		return nil, err
 	}
 	if emptyRows > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("Skipped %s of empty cells.", plural(emptyRows, "row")))
@@ -111,7 +116,7 @@ func readRows(source text, l layout, o Options) (*Table, error) {
 type decimalMarks struct {
 	stated        string
 	point, comma  sighting // the first of each
-	surelyDecimal bool     // some comma cannot be a thousands separator
+	surelyDecimal bool     // some mark cannot be a thousands separator
 }
 
 type sighting struct {
@@ -139,8 +144,8 @@ func (m *decimalMarks) read(cell string, line int) (float64, error) {
 		mark, m.point = ".", cmp.Or(m.point, sighting{cell, line})
 	} else if strings.Contains(cell, ",") {
 		mark, m.comma = ",", cmp.Or(m.comma, sighting{cell, line})
-		m.surelyDecimal = m.surelyDecimal || !thousands.MatchString(cell)
 	}
+	m.surelyDecimal = m.surelyDecimal || mark != "" && !thousands.MatchString(cell)
 	switch {
 	case mark != "" && m.stated != "" && mark != m.stated:
 		return 0, fmt.Errorf("is %s, but the decimal mark is %q", cell, m.stated)
@@ -148,6 +153,19 @@ func (m *decimalMarks) read(cell string, line int) (float64, error) {
 		return 0, fmt.Errorf("mixes two notations, %v and %v; use one decimal mark and no thousands separators", m.point, m.comma)
 	}
 	return v, nil
+}
+
+// ambiguity refuses a file whose marks all look like 1,234, unless they are the
+// decimal marks that go with its separator.
+func (m *decimalMarks) ambiguity(separator rune) error {
+	unusual, mark := m.comma, ","
+	if separator == ';' {
+		unusual, mark = m.point, "."
+	}
+	if m.stated != "" || m.surelyDecimal || unusual.cell == "" {
+		return nil
+	}
+	return fmt.Errorf("in %v, %q is the decimal mark or it groups thousands; say --decimal %s or save the file without thousands separators", unusual, mark, mark)
 }
 
 func readTextTransposed(data []byte, o Options) (*Table, error) {
