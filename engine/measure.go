@@ -38,7 +38,19 @@ const (
 // Measure returns the error against the program's target over any number of
 // points, in constant memory. The result does not depend on the thread count.
 func (p *Program) Measure(ctx context.Context, s Survey) (*Summary, error) {
+	whole, err := p.MeasurePart(ctx, s, 0, 1)
+	if err != nil {
+		return nil, err
+	}
+	return s.Merge(whole)
+}
+
+// MeasurePart is Measure on one of several equal stretches of the points, counted
+// from 0. See [Survey.Merge].
+func (p *Program) MeasurePart(ctx context.Context, s Survey, part, parts int) (*Part, error) {
 	switch {
+	case part < 0 || part >= parts:
+		return nil, refusal.Errorf("there is no part %d of %d", part, parts)
 	case p.target == nil:
 		return nil, refusal.Errorf("the program was compiled without a target")
 	case s.Points.Dim() != p.inputs:
@@ -53,23 +65,23 @@ func (p *Program) Measure(ctx context.Context, s Survey) (*Summary, error) {
 			limit = math.MaxInt
 		}
 	}
-	total := s.Points.Len()
-	batch := p.batchSize(int(min(total, maxWave)), backend.ChunkPoints, limit)
+	first, end := s.Stretch(part, parts)
+	batch := p.batchSize(int(min(max(end-first, 1), maxWave)), backend.ChunkPoints, limit)
 	wave := int64(min(waveBatches*cap(p.idle), maxWave/batch) * batch)
-	sum := newSummer(s)
-	for ; j.start < total; j.start += wave {
-		n := int(min(wave, total-j.start))
+	sums := &Part{}
+	for j.start = first; j.start < end; j.start += wave {
+		n := int(min(wave, end-j.start))
 		chunks := ceilDiv(n, backend.ChunkPoints)
 		j.tallies = slices.Grow(j.tallies[:0], chunks)[:chunks]
 		if err := spread(ctx, p, j, n, batch); err != nil {
 			return nil, err
 		}
-		sum.add(j.start, j.tallies)
+		sums.add(s, j.start, j.tallies)
 		if s.Progress != nil {
-			s.Progress(j.start + int64(n))
+			s.Progress(j.start + int64(n) - first)
 		}
 	}
-	return sum.summary(), nil
+	return sums, nil
 }
 
 // A measurement is the job of filling one wave's tallies.

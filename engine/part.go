@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/evalgpu/evalgpu/engine/internal/backend"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Part is the error over a stretch of a survey's points. It can be stored as JSON.
+//
+// Chunks of points are summed in pairs, those in pairs again, and so on. That tree
+// depends only on the points' numbers, so it rounds alike however a survey is cut.
+type Part struct{ state partState }
+
+type partState struct {
+	Worst []peak `json:"worst"`
+	// Sums are the largest complete subtrees, in order.
+	Sums []sum `json:"sums"`
+}
+
+type peak struct {
+	Index int64  `json:"index"`
+	Error number `json:"error"`
+}
+
+// A sum is a tally of consecutive chunks. Like one, it is relative to its largest error.
+type sum struct {
+	First   int64   `json:"first"`
+	Chunks  int64   `json:"chunks"`
+	Max     number  `json:"max"`
+	Squares float64 `json:"squares"`
+	Powers  float64 `json:"powers"`
+}
+
+// A number is text in JSON, which has no infinity.
+type number float64
+
+func (n number) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(n), 'g', -1, 64), nil
+}
+
+func (n *number) UnmarshalText(text []byte) error {
+	v, err := strconv.ParseFloat(string(text), 64)
+	*n = number(v)
+	return err
+}
+
+// MarshalJSON implements json.Marshaler.
+func (p *Part) MarshalJSON() ([]byte, error) { return json.Marshal(p.state) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *Part) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &p.state) }
+
+func (s Survey) chunks() int64 {
+	return (s.Points.Len() + backend.ChunkPoints - 1) / backend.ChunkPoints
+}
+
+// Stretch returns the points of one of several parts: those from first to end − 1.
+func (s Survey) Stretch(part, parts int) (first, end int64) {
+	each, extra := s.chunks()/int64(parts), s.chunks()%int64(parts)
+	start := func(i int64) int64 { return min((i*each+min(i, extra))*backend.ChunkPoints, s.Points.Len()) }
+	return start(int64(part)), start(int64(part) + 1)
+}
+
+func (p *Part) add(s Survey, first int64, tallies []backend.Tally) {
+	for c, t := range tallies {
+		chunk := first/backend.ChunkPoints + int64(c)
+		p.addPeak(s, peak{chunk*backend.ChunkPoints + t.At, number(t.Max)})
+		p.addSum(s, sum{chunk, 1, number(t.Max), t.Squares, t.Powers})
+	}
+}
+
+func (p *Part) addPeak(s Survey, next peak) {
+	if worst, keep := p.state.Worst, max(s.Keep, 1); len(worst) < keep || next.Error > worst[keep-1].Error {
+		worst = slices.Insert(worst, sort.Search(len(worst), func(i int) bool { return worst[i].Error < next.Error }), next)
+		p.state.Worst = worst[:min(len(worst), keep)]
+	}
+}
+
+func (p *Part) addSum(s Survey, next sum) {
+	sums := p.state.Sums
+	for n := len(sums); n > 0 && sums[n-1].Chunks == next.Chunks && sums[n-1].First&next.Chunks == 0; n-- {
+		next, sums = sums[n-1].plus(next, s.P), sums[:n-1]
+	}
+	p.state.Sums = append(sums, next)
+}
+
+func (a sum) plus(b sum, p float64) sum {
+	first, chunks := a.First, a.Chunks+b.Chunks
+	if b.Max > a.Max {
+		a, b = b, a
+	}
+	if b.Squares > 0 {
+		ratio := float64(b.Max / a.Max)
+		a.Squares += float64(b.Squares * ratio * ratio)
+		a.Powers += float64(b.Powers * math.Pow(ratio, p))
+	}
+	a.First, a.Chunks = first, chunks
+	return a
+}
+
+// Merge joins all the parts of a survey, in their order. The summary has the same
+// bits as that of [Program.Measure].
+func (s Survey) Merge(parts ...*Part) (*Summary, error) {
+	var whole Part
+	var chunks int64
+	fits := !slices.Contains(parts, nil)
+	for i := 0; fits && i < len(parts); i++ {
+		for _, next := range parts[i].state.Worst {
+			fits = fits && next.Index >= 0 && next.Index < s.Points.Len()
+			whole.addPeak(s, next)
+		}
+		for _, next := range parts[i].state.Sums {
+			fits, chunks = fits && next.First == chunks, chunks+next.Chunks
+			whole.addSum(s, next)
+		}
+	}
+	if !fits || chunks != s.chunks() || chunks > 0 && len(whole.state.Worst) == 0 {
+		return nil, refusal.Errorf("the parts do not make up a survey of %d points", s.Points.Len())
+	}
+	summary := &Summary{Points: s.Points.Len()}
+	for _, worst := range whole.state.Worst {
+		summary.Worst = append(summary.Worst, Peak{worst.Index, float64(worst.Error)})
+	}
+	var total sum
+	for _, next := range whole.state.Sums {
+		total = total.plus(next, s.P)
+	}
+	mean := func(sum, p float64) float64 {
+		if largest := summary.Max(); largest == 0 || math.IsInf(largest, 0) {
+			return largest
+		}
+		return summary.Max() * math.Pow(sum/float64(summary.Points), 1/p)
+	}
+	if summary.L2 = mean(total.Squares, 2); s.P != 0 {
+		summary.Lp = mean(total.Powers, s.P)
+	}
+	return summary, nil
+}
