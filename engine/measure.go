@@ -65,7 +65,7 @@ func (p *Program) MeasurePart(ctx context.Context, s Survey, part, parts int) (*
 			limit = math.MaxInt
 		}
 	}
-	first, end := s.Stretch(part, parts)
+	first, end := s.stretch(part, parts)
 	batch := p.batchSize(int(min(max(end-first, 1), maxWave)), backend.ChunkPoints, limit)
 	wave := int64(min(waveBatches*cap(p.idle), maxWave/batch) * batch)
 	sums := &Part{}

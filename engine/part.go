@@ -60,8 +60,8 @@ func (s Survey) chunks() int64 {
 	return (s.Points.Len() + backend.ChunkPoints - 1) / backend.ChunkPoints
 }
 
-// Stretch returns the points of one of several parts: those from first to end − 1.
-func (s Survey) Stretch(part, parts int) (first, end int64) {
+// stretch returns the points of one of several parts: those from first to end − 1.
+func (s Survey) stretch(part, parts int) (first, end int64) {
 	each, extra := s.chunks()/int64(parts), s.chunks()%int64(parts)
 	start := func(i int64) int64 { return min((i*each+min(i, extra))*backend.ChunkPoints, s.Points.Len()) }
 	return start(int64(part)), start(int64(part) + 1)

@@ -28,6 +28,8 @@ type Options struct {
 	// at most. The default is 10 s.
 	Prove     Proving
 	ProofTime time.Duration
+	// Parts, if set, are all the results of [MeasurePart], in order.
+	Parts []*Part
 }
 
 // MaxSamples is the limit of Options.Samples.
@@ -46,22 +48,12 @@ func (o Options) Validate() error {
 
 // Measure brackets the sup error of net against a problem's target over its set.
 func Measure(ctx context.Context, net *network.Network, p problem.Problem, o Options) (*Report, error) {
-	if err := errors.Join(o.Validate(), net.Validate(), p.Validate()); err != nil {
+	m, err := newMeasurement(ctx, net, p, o)
+	if err != nil {
 		return nil, err
 	}
-	if net.Inputs != p.Set.Dim() {
-		return nil, refusal.Errorf("the network has %d inputs, and the set %v has %d dimensions; name a set that fits", net.Inputs, p.Set, p.Set.Dim())
-	}
-	if err := p.CheckFinite(ctx); err != nil {
-		return nil, err
-	}
-	m := &measurement{net: net, Problem: p, Options: o, report: newReport(net, p)}
-	m.readGuarantee()
-	err := m.measure(ctx)
-	if bad, ok := errors.AsType[*engine.TargetError](err); ok {
-		return nil, p.NotFinite(bad.Point)
-	} else if err != nil {
-		return nil, err
+	if err := m.measure(ctx); err != nil {
+		return nil, m.blameTarget(err)
 	}
 	if b := m.report.Sup; b.Upper != nil && !(*b.Lower <= *b.Upper) {
 		return nil, fmt.Errorf("the error at %v is %v, above the proved bound %v: this is a bug in evalgpu, or the network's record was edited", b.At, *b.Lower, *b.Upper)
@@ -78,6 +70,29 @@ type measurement struct {
 	// grid and suspects say where to look. They need not be right.
 	grid     *construct.Grid
 	suspects [][]float64
+}
+
+func newMeasurement(ctx context.Context, net *network.Network, p problem.Problem, o Options) (*measurement, error) {
+	if err := errors.Join(o.Validate(), net.Validate(), p.Validate()); err != nil {
+		return nil, err
+	}
+	if net.Inputs != p.Set.Dim() {
+		return nil, refusal.Errorf("the network has %d inputs, and the set %v has %d dimensions; name a set that fits", net.Inputs, p.Set, p.Set.Dim())
+	}
+	if err := p.CheckFinite(ctx); err != nil {
+		return nil, err
+	}
+	m := &measurement{net: net, Problem: p, Options: o, report: newReport(net, p)}
+	m.readGuarantee()
+	return m, nil
+}
+
+// blameTarget words the engine's error for a target that is not finite as the problem does.
+func (m *measurement) blameTarget(err error) error {
+	if bad, ok := errors.AsType[*engine.TargetError](err); ok {
+		return m.NotFinite(bad.Point)
+	}
+	return err
 }
 
 func (m *measurement) readGuarantee() {
@@ -112,15 +127,12 @@ func (m *measurement) measure(ctx context.Context) (err error) {
 	if notice := chosen.Notice(); notice != "" {
 		m.note("%s", notice)
 	}
-	began := time.Now()
-	seen, err := m.survey(ctx, chosen, m.samples(chosen))
+	seen, err := m.survey(ctx, chosen, m.samples(chosen), m.Parts...)
 	if err != nil {
 		return err
 	}
-	run := &Run{Device: chosen.Device(), Precision: chosen.Precision(), Seed: m.Seed, Points: seen.points}
-	if !chosen.Simulated() {
-		run.PointsPerSecond = finite(float64(seen.points) / time.Since(began).Seconds())
-	}
+	run := &Run{Device: seen.devices, Precision: chosen.Precision(), Seed: m.Seed, Points: seen.points}
+	run.PointsPerSecond = finite(float64(seen.points) / seen.seconds)
 	m.report.Run, m.report.L2 = run, finite(seen.l2)
 	if m.P != 0 {
 		m.report.Lp = &Lp{m.P, finite(seen.lp)}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
-	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
 // A stratum is a family of points. Those with a weight partition the set's
@@ -30,28 +30,40 @@ func worstFirst(a, b candidate) int { return cmp.Compare(b.err, a.err) }
 
 // findings are what one program saw over all the strata.
 type findings struct {
-	points int64
-	l2, lp float64
-	worst  []candidate
+	points  int64
+	l2, lp  float64
+	worst   []candidate
+	devices string
+	seconds float64
 }
 
 // keptPerStratum is how many of a stratum's worst points go on to the search.
 const keptPerStratum = 12
 
-func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64) (*findings, error) {
+// survey runs the points, unless it is given parts that did.
+func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64, parts ...*Part) (*findings, error) {
 	strata, err := m.strata(samples)
 	if err != nil {
 		return nil, err
 	}
-	var total int64
-	for _, s := range strata {
-		total += s.points.Len()
+	if len(parts) == 0 {
+		whole, err := m.runPart(ctx, p, strata, 0, 1)
+		if err != nil {
+			return nil, err
+		}
+		parts = []*Part{whole}
+	}
+	if slices.ContainsFunc(parts, func(part *Part) bool { return part == nil || len(part.Strata) != len(strata) }) {
+		return nil, refusal.Errorf("the parts are not those of this measurement")
 	}
 	f := &findings{}
-	for _, s := range strata {
-		survey := engine.Survey{Points: s.points, P: m.P, Keep: keptPerStratum}
-		survey.Progress = func(done int64) { progress.Report(ctx, "evaluating", f.points+done, total) }
-		summary, err := p.Measure(ctx, survey)
+	f.devices, f.seconds = spent(parts)
+	for i, s := range strata {
+		var sums []*engine.Part
+		for _, part := range parts {
+			sums = append(sums, part.Strata[i])
+		}
+		summary, err := m.surveyOf(s).Merge(sums...)
 		if err != nil {
 			return nil, err
 		}
