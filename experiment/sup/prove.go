@@ -70,7 +70,7 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 	if err != nil {
 		return witness, err
 	}
-	m.report.Sup.Weights = &Attempt{finite(result.Upper), result.Stop, result.Regions, time.Since(began).Seconds()}
+	seconds := time.Since(began).Seconds()
 	if len(result.Witnesses) > 0 {
 		var worst []candidate
 		for _, w := range result.Witnesses {
@@ -84,6 +84,10 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 			witness = found
 		}
 	}
+	if result.Upper <= (1+proof.Gap)*witness.err {
+		result.Stop = proof.Closed
+	}
+	m.report.Sup.Weights = &Attempt{finite(result.Upper), result.Stop, result.Regions, seconds}
 	m.adoptProof(result, witness.err)
 	return witness, nil
 }
@@ -103,11 +107,11 @@ func (m *measurement) adoptProof(result *proof.Result, lower float64) {
 		m.note("The proof from the weights had no finite bound when %s.", whyOpen[result.Stop])
 	case bracket.Upper != nil && *bracket.Upper < upper:
 		m.note("The proof from the weights reached about %.5g, and the construction's bound is smaller.", upper)
-	case result.Stop != proof.Rounding && upper > vacuous*max(result.Scale, lower):
+	case upper > vacuous*max(result.Scale, lower):
 		m.note("The proof from the weights had only the useless bound %.2g when %s.", upper, whyOpen[result.Stop])
 	default:
 		bracket.Upper, bracket.Proof = &upper, new(ByWeights)
-		if upper > (1+proof.Gap)*lower {
+		if result.Stop != proof.Closed {
 			m.note("The bracket is true, but wider than %g%%. The proof stopped because %s.", 100*proof.Gap, whyOpen[result.Stop])
 		}
 	}

@@ -58,6 +58,8 @@ func (m *measurement) walk(t *tracer, land *terrain, r ray, steps int) (worst ca
 	const (
 		shortest, longest = 0x1p-51, 0x1p-7
 		secant            = 0x1p-26
+		// More than patience kinks in a row, each nearer than roomy, are a crowd.
+		patience, roomy = 16, 0x1p-16
 	)
 	// at returns the point so far along the ray, moved back into the terrain if need be.
 	at := func(along float64) (c candidate, inside bool) {
@@ -68,7 +70,7 @@ func (m *measurement) walk(t *tracer, land *terrain, r ray, steps int) (worst ca
 		}
 		return land.place(u), inside
 	}
-	along, inside := 0.0, true
+	along, entered, crowd, inside := 0.0, 0.0, 0, true
 	for step := 0; step < steps && inside; step++ {
 		var here candidate
 		here, inside = at(along)
@@ -86,6 +88,12 @@ func (m *measurement) walk(t *tracer, land *terrain, r ray, steps int) (worst ca
 		}
 		if ahead = min(ahead, longest); land.chart != nil {
 			ahead *= 1 - math.Sqrt(ahead) // the set may bend, and the kink come sooner
+		}
+		// Kinks may nest without end. In a crowd the steps lengthen, to leave time for the rest of the line.
+		if crowd++; ahead > roomy {
+			crowd, entered = 0, along+ahead
+		} else if crowd > patience {
+			ahead = max(ahead, (along-entered)/4)
 		}
 		along += max(ahead, shortest)
 	}
