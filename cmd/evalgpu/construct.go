@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
 	"github.com/evalgpu/evalgpu/network/netfile"
@@ -13,6 +14,8 @@ func constructCommand() *cobra.Command {
 		`  evalgpu construct --target franke -N 16 -L 8 -o franke.safetensors`, takes())
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	cmd.Flags().Float64Var(&recipeFlags.P, "p", 0, "without smoothing, the Lp error that the ramps must not spoil (default 2)")
+	cmd.Flags().Uint64Var(&recipeFlags.Seed, "seed", 0, "seed of a smooth network's offsets and keys")
+	addThreadsFlag(cmd.Flags(), new(int))
 	path := cmd.Flags().StringP("out", "o", "", "the network's `file`")
 	_ = cmd.MarkFlagRequired("out")
 	out := addOutputFlags(cmd)
@@ -28,14 +31,17 @@ func constructCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := netfile.Save(*path, result.Network); err != nil {
-			return err
-		}
-		report := sup.Describe(result, p)
-		return out.print(report, func(page *page) {
-			page.report(report)
-			page.paragraph("Saved to %s.", *path)
-		})
+		return saveConstructed(out, *path, result, sup.Describe(result, p.Spec.Target, p.Set.String()))
 	}
 	return cmd
+}
+
+func saveConstructed(out *output, path string, result *construct.Result, report *sup.Report) error {
+	if err := netfile.Save(path, result.Network); err != nil {
+		return err
+	}
+	return out.print(report, func(page *page) {
+		page.report(report)
+		page.paragraph("Saved to %s.", path)
+	})
 }

@@ -40,6 +40,11 @@ func addEngineFlags(flags *pflag.FlagSet, o *engine.Options) {
 
 func addResourceFlags(flags *pflag.FlagSet, device *string, threads *int) {
 	flags.StringVar(device, "device", "auto", "auto, cpu, cuda, or an ID from 'evalgpu devices'")
+	addThreadsFlag(flags, threads)
+}
+
+// The flag also limits Go's own threads, and so the work outside the engine. See run.
+func addThreadsFlag(flags *pflag.FlagSet, threads *int) {
 	flags.IntVar(threads, "threads", 0, "CPU threads (default all)")
 }
 
@@ -72,5 +77,20 @@ func (c *count) Set(text string) error {
 		return errors.New("it takes a whole number from 1 to 2^53, such as 1000 or 1e7")
 	}
 	*c = count(v)
+	return nil
+}
+
+// A positive is a number whose zero stands for "not given", and so cannot be typed.
+type positive float64
+
+func (p *positive) Type() string   { return "number" }
+func (p *positive) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
+
+func (p *positive) Set(text string) error {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(v > 0 && v <= math.MaxFloat64) {
+		return errors.New("it takes a positive number, such as 2.5 or 1e-3")
+	}
+	*p = positive(v)
 	return nil
 }

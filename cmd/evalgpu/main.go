@@ -9,10 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/internal/version"
 )
@@ -35,9 +37,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	started := false // until then, an error is one of usage
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		if threads, absent := cmd.Flags().GetInt("threads"); absent == nil && threads != 0 {
+			if err = errors.Join(err, engine.Options{Threads: threads}.Validate()); err == nil {
+				runtime.GOMAXPROCS(threads)
+			}
+		}
 		started = err == nil
 		return err
 	}
@@ -71,6 +79,8 @@ var commands = []func() *cobra.Command{
 	evalCommand,
 	constructCommand,
 	predictCommand,
+	memorizeCommand,
+	coverCommand,
 	trainCommand,
 	convertCommand,
 	sweepCommand,

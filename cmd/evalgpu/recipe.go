@@ -23,23 +23,28 @@ func addRecipeFlags(cmd *cobra.Command) *recipeFlags {
 	f.flags.SortFlags = false
 	f.flags.IntVarP(&f.N, "N", "N", 0, "the theorem's parameter for width")
 	f.flags.IntVarP(&f.L, "L", "L", 0, "the theorem's parameter for depth")
+	f.flags.StringVar((*string)(&f.Method), "method", "", "continuous or smooth (default continuous on a box without --smoothness, else smooth)")
+	f.flags.Var((*positive)(&f.Smoothness), "smoothness", "the Hölder exponent to exploit (default 1)")
+	f.flags.Var((*positive)(&f.MaxWeight), "max-weight", "bound the weights of a smooth network, at a cost in depth")
 	f.flags.TextVar(&f.Smoothing, "smoothing", construct.Gate, "how the cells' walls are handled: `gate`, median, or none for the Lp network")
-	f.flags.Float64Var(&f.Ramp, "ramp", 0, "width of the walls, as a fraction of a cell (default 2^-20)")
-	f.flags.Func("word-bits", "the longest integer in a weight, in `bits` (default 53); 0 lifts the limit, and may need exact arithmetic", f.setWordBits)
-	f.flags.Float64Var(&f.HolderConstant, "holder-constant", 0, "state the modulus of continuity as constant·r^exponent, for the theorem's error (default an estimate)")
-	f.flags.Float64Var(&f.HolderExponent, "holder-exponent", 0, "the exponent of that modulus (default 1)")
+	f.flags.Var((*positive)(&f.Ramp), "ramp", "width of the walls, as a fraction of a cell (default 2^-20)")
+	addWordBitsFlag(f.flags, &f.WordBits)
+	f.flags.Var((*positive)(&f.HolderConstant), "holder-constant", "state the modulus of continuity as constant·r^exponent, for the theorem's error (default an estimate)")
+	f.flags.Var((*positive)(&f.HolderExponent), "holder-exponent", "the exponent of that modulus (default 1)")
 	cmd.Flags().AddFlagSet(f.flags)
 	return f
 }
 
-func (f *recipeFlags) setWordBits(text string) (err error) {
-	if f.WordBits, err = strconv.Atoi(text); err != nil || f.WordBits < 0 {
-		return errors.New("it takes a number of bits, or 0 for no limit")
-	}
-	if f.WordBits == 0 {
-		f.WordBits = construct.NoWordLimit
-	}
-	return nil
+func addWordBitsFlag(flags *pflag.FlagSet, bits *int) {
+	flags.Func("word-bits", "the longest integer in a weight, in `bits` (default 53); 0 lifts the limit, and may need exact arithmetic", func(text string) (err error) {
+		if *bits, err = strconv.Atoi(text); err != nil || *bits < 0 {
+			return errors.New("it takes a number of bits, or 0 for no limit")
+		}
+		if *bits == 0 {
+			*bits = construct.NoWordLimit
+		}
+		return nil
+	})
 }
 
 // given returns the name of one of the flags that was set, or "".

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/proof"
@@ -105,6 +106,9 @@ func (m *measurement) readGuarantee() {
 	}
 	if g.Grid.K > 0 {
 		m.grid = &g.Grid
+	}
+	if _, isBox := m.Set.(domain.Box); !isBox && hasOpenRamps(m.grid) {
+		m.note("On this set the mean errors come from the sample alone, which is likely to miss the ramps.")
 	}
 	if ok, why := g.Covers(m.net, m.Problem); ok {
 		m.report.adopt(g)

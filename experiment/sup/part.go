@@ -35,7 +35,7 @@ func MeasurePart(ctx context.Context, net *network.Network, p problem.Problem, o
 		return nil, err
 	}
 	defer func() { err = errors.Join(m.blameTarget(err), program.Close()) }()
-	strata, err := m.strata(m.samples(program))
+	strata, err := m.strata(ctx, m.samples(program))
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func Probes(ctx context.Context, net *network.Network, p problem.Problem, progra
 	if err != nil {
 		return nil, err
 	}
-	strata, err := m.strata(defaultSamples(program))
+	strata, err := m.strata(ctx, defaultSamples(program))
 	for _, s := range strata {
 		probes = append(probes, s.points)
 	}

@@ -65,9 +65,9 @@ type Run struct {
 	MaxError *float64 `json:"max_error"`
 }
 
-// Describe reports on a construction's network without running it.
-func Describe(r *construct.Result, p problem.Problem) *Report {
-	report := newReport(r.Network, p)
+// Describe reports on a construction's network without running it. The target and the set are for people to read.
+func Describe(r *construct.Result, target, set string) *Report {
+	report := &Report{Target: target, Set: set, Network: r.Network.Size(), Notes: []string{}}
 	report.adopt(r.Guarantee)
 	return report
 }

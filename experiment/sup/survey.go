@@ -42,7 +42,7 @@ const keptPerStratum = 12
 
 // survey runs the points, unless it is given parts that did.
 func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64, parts ...*Part) (*findings, error) {
-	strata, err := m.strata(samples)
+	strata, err := m.strata(ctx, samples)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func candidateAt(points domain.Points, peak engine.Peak) candidate {
 }
 
 // strata returns the sample of the set and, beside it, the places that a sample misses.
-func (m *measurement) strata(samples int64) ([]stratum, error) {
+func (m *measurement) strata(ctx context.Context, samples int64) ([]stratum, error) {
 	strata := []stratum{{m.Set.Sample(samples, m.Seed), 1}}
 	if box, ok := m.Set.(domain.Box); ok {
 		if hasOpenRamps(m.grid) {
@@ -110,6 +110,12 @@ func (m *measurement) strata(samples int64) ([]stratum, error) {
 		for _, points := range coverPoints(box, m.grid, samples, m.Seed) {
 			strata = append(strata, stratum{points: points})
 		}
+	} else if _, isFinite := m.Set.(*domain.Cloud); !isFinite && m.grid != nil {
+		points, err := setCover(ctx, m.Set, m.grid, samples, m.Seed)
+		if err != nil {
+			return nil, err
+		}
+		strata = append(strata, stratum{points: points})
 	}
 	for _, x := range m.suspects {
 		strata = append(strata, stratum{points: &domain.List{Dims: len(x), Coordinates: x}})

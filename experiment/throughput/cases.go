@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 const maxCoordinates = 1 << 28
@@ -42,22 +45,37 @@ type standard struct {
 	build func(context.Context) (*network.Network, error)
 }
 
+const curve = "(0.5+0.4*sin(3*t+1), 0.5+0.4*sin(4*t+2), 0.5+0.4*sin(5*t+3), 0.5+0.4*sin(6*t+4), 0.5+0.4*sin(7*t+5), " +
+	"0.5+0.4*sin(8*t+6), 0.5+0.4*sin(9*t+7), 0.5+0.4*sin(10*t+8), 0.5+0.4*sin(11*t+9), 0.5+0.4*sin(12*t+10))"
+
 var suite = []standard{
-	{"wave1d", continuous("sin(2*pi*x1)", 4, 4)},
-	{"wave2d", continuous("sin(2*pi*x1)*cos(pi*x2)", 16, 8)},
+	{"wave1d", constructed("sin(2*pi*x1)", "", recipe.Recipe{N: 4, L: 4})},
+	{"wave2d", constructed("sin(2*pi*x1)*cos(pi*x2)", "", recipe.Recipe{N: 16, L: 8})},
+	{"square", constructed("exp(x1*x2)*sin(3*x1+2*x2)", "", recipe.Recipe{N: 40, L: 1, Smoothness: 3})},
+	{"curve10", constructed("sin(x1+x2-x3+x4+x5-x6+x7+x8-x9+x10)+cos(2*x1*x6+x3*x9)", curve, recipe.Recipe{N: 35, L: 1, Smoothness: 3})},
+	{"dense-2-64x8", dense(2, 64, 8)},
+	{"dense-2-256x8", dense(2, 256, 8)},
+	{"dense-64-256x8", dense(64, 256, 8)},
+	{"deep1d", constructed("sin(2*pi*x1)", "", recipe.Recipe{N: 2, L: 48, WordBits: construct.NoWordLimit})},
 }
 
-func continuous(target string, n, l int) func(context.Context) (*network.Network, error) {
+func constructed(target, on string, r recipe.Recipe) func(context.Context) (*network.Network, error) {
 	return func(ctx context.Context) (*network.Network, error) {
-		p, err := problem.Spec{Target: target}.Resolve()
+		p, err := problem.Spec{Target: target, On: on}.Resolve()
 		if err != nil {
 			return nil, err
 		}
-		result, err := construct.Continuous(ctx, p, construct.ContinuousOptions{N: n, L: l})
+		result, err := r.Build(ctx, p)
 		if err != nil {
 			return nil, err
 		}
 		return result.Network, nil
+	}
+}
+
+func dense(inputs, width, depth int) func(context.Context) (*network.Network, error) {
+	return func(context.Context) (*network.Network, error) {
+		return reference.Dense(1, slices.Concat([]int{inputs}, slices.Repeat([]int{width}, depth), []int{1})...), nil
 	}
 }
 
@@ -90,7 +108,7 @@ func Named(ctx context.Context, name string) (Case, error) {
 		return Standard(ctx, name, 0, 0)
 	}
 	path, on, hasSet := strings.Cut(name, "=")
-	net, err := network.Load(path)
+	net, err := netfile.Load(path)
 	if err != nil {
 		return Case{}, err
 	}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/cover"
+	"github.com/evalgpu/evalgpu/domain/problem"
+)
+
+func coverCommand() *cobra.Command {
+	cmd := newCommand("cover SET", "Count the cells that a set meets, by scale, and fit its Minkowski dimension",
+		`  evalgpu cover menger
+  evalgpu cover helix --embed 10
+  evalgpu cover scan.ply -o cells.csv`, takes("a set"))
+	setFlags := &problemFlags{cmd: cmd}
+	setFlags.addSetFlags()
+	var options cover.Options
+	var maxCells int64
+	cmd.Flags().Var((*count)(&maxCells), "max-cells", "refine up to this many cells (default as far as the fit needs)")
+	cmd.Flags().BoolVar(&options.Rescale, "rescale", false, "stretch each axis to length 1 first, for coordinates in different units")
+	addThreadsFlag(cmd.Flags(), new(int))
+	path := cmd.Flags().StringP("out", "o", "", "save the centres of the finest cells to this .csv or .npy `file`")
+	out := addOutputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *path != "" {
+			if err := domain.CheckWritable(*path); err != nil {
+				return err
+			}
+		}
+		set, err := setFlags.over(problem.Spec{On: args[0]}).ResolveSet()
+		if err != nil {
+			return err
+		}
+		options.MaxCells = int(maxCells)
+		m, err := cover.Measure(cmd.Context(), set, options)
+		if err == nil && *path != "" {
+			err = domain.WritePoints(*path, m.Finest.Centres())
+		}
+		if err != nil {
+			return err
+		}
+		return out.print(m, func(page *page) {
+			page.cover(set, m)
+			if *path != "" {
+				page.paragraph("Saved the centres of %s to %s.", plural(m.Finest.Len(), "cell"), *path)
+			}
+		})
+	}
+	return cmd
+}
+
+func (p *page) cover(set domain.Set, m *cover.Measurement) {
+	p.row("Set", fmt.Sprintf("%v in ℝ^%d", set, set.Dim()))
+	if m.Points != nil {
+		p.row("", plural(*m.Points, "distinct point"))
+	}
+	p.gap()
+	p.row("side", "cells", "slope")
+	for i, s := range m.Scales {
+		slope := fmt.Sprintf("%.3f", s.Slope)
+		if i == 0 {
+			slope = ""
+		}
+		p.row(short(s.Side), whole(s.Cells), slope, map[bool]string{true: "fitted"}[s.Fitted])
+	}
+	p.gap()
+	if m.Dimension == nil {
+		p.row("Dimension", "cannot be fitted")
+	} else {
+		p.row("Dimension", fmt.Sprintf("%.3f, an estimate from the sides %s to %s", *m.Dimension, short(m.Range.Coarsest), short(m.Range.Finest)))
+	}
+	if m.Known != nil {
+		p.row("Known", fmt.Sprintf("%.3f", *m.Known))
+	}
+	for _, note := range m.Notes {
+		p.paragraph("%s", note)
+	}
+}
