@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/experiment/throughput"
+	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
@@ -27,7 +29,7 @@ func benchCommand() *cobra.Command {
 	addEngineFlags(cmd.Flags(), &options.Engine)
 	addReadFlags(cmd.Flags(), &read)
 	cmd.MarkFlagsMutuallyExclusive("points", "samples")
-	out := addOutputFlags(cmd)
+	plotFlag, out := addPlotFlag(cmd), addOutputFlags(cmd)
 
 	fromFile := func(path string) (c throughput.Case, err error) {
 		c.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
@@ -42,7 +44,7 @@ func benchCommand() *cobra.Command {
 		return c, err
 	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if err := options.Engine.Validate(); err != nil {
+		if err := cmp.Or(options.Engine.Validate(), plotFlag.check()); err != nil {
 			return err
 		}
 		obtain := fromFile
@@ -66,6 +68,9 @@ func benchCommand() *cobra.Command {
 				return err
 			}
 			rows = append(rows, row)
+		}
+		if err := plotFlag.save(func() (plot.Figure, error) { return speedFigure(rows), nil }); err != nil {
+			return err
 		}
 		return out.print(map[string]any{"rows": rows}, func(page *page) {
 			page.row("network", "device", "precision", "points", "points/s", "slowest", "fastest")

@@ -8,6 +8,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
 func coverCommand() *cobra.Command {
@@ -23,8 +24,11 @@ func coverCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Rescale, "rescale", false, "stretch each axis to length 1 first, for coordinates in different units")
 	addThreadsFlag(cmd.Flags(), new(int))
 	path := cmd.Flags().StringP("out", "o", "", "save the centres of the finest cells to this .csv or .npy `file`")
-	out := addOutputFlags(cmd)
+	plotFlag, out := addPlotFlag(cmd), addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := plotFlag.check(); err != nil {
+			return err
+		}
 		if *path != "" {
 			if err := domain.CheckWritable(*path); err != nil {
 				return err
@@ -38,6 +42,9 @@ func coverCommand() *cobra.Command {
 		m, err := cover.Measure(cmd.Context(), set, options)
 		if err == nil && *path != "" {
 			err = domain.WritePoints(*path, m.Finest.Centres())
+		}
+		if err == nil {
+			err = plotFlag.save(func() (plot.Figure, error) { return coverFigure(set, m), nil })
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evalgpu/evalgpu/experiment/split"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/internal/plot"
@@ -21,6 +22,7 @@ type kind struct {
 func kinds() []kind {
 	return []kind{
 		{&sweep.Sweep{}, sweepFindings},
+		{&split.Eval{}, splitFindings},
 	}
 }
 

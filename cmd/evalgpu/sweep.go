@@ -19,7 +19,7 @@ func sweepCommand() *cobra.Command {
 	s, flags := &sweep.Sweep{}, cmd.Flags()
 	flags.VarP(listOf(&s.N, strconv.Atoi), "N", "N", "values of the theorem's parameter for width, such as 2,4,8")
 	flags.VarP(listOf(&s.L, strconv.Atoi), "L", "L", "values of the theorem's parameter for depth")
-	// flags.Var(listOf(&s.Smoothness, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }), "smoothness", "Hölder exponents to exploit, each with its own rate")
+	flags.Var(listOf(&s.Smoothness, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }), "smoothness", "Hölder exponents to exploit, each with its own rate")
 	flags.Var(listOf(&s.Embed, strconv.Atoi), "embed", "dimensions to move the set and the target into, each with its own rate")
 	flags.Var(listOf(&s.Precision, func(text string) (engine.Precision, error) { return engine.Precision(strings.ToLower(text)), nil }),
 		"precision", "any of auto, float32, float64 and exact, each with its own rate (default auto)")

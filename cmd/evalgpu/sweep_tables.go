@@ -9,6 +9,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/engine"
 	fit "github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/internal/plot"
@@ -80,8 +81,19 @@ func seriesName(s sweep.Series) string {
 	return strings.Join(parts, ", ")
 }
 
+var errorColumns = []string{"width", "depth", "nonzeros", "sup lower", "sup upper", "L2", "largest seen"}
+
+func errorCells(r *sup.Report) []sheet.Cell {
+	return []sheet.Cell{
+		sheet.Whole(r.Network.Width), sheet.Whole(r.Network.Depth), sheet.Whole(r.Network.Nonzeros),
+		sheet.Number(r.Sup.Lower, func(e float64) string { return rounded(e, -1) }),
+		sheet.Number(r.Sup.Upper, func(e float64) string { return rounded(e, 1) }),
+		sheet.Number(r.L2, short), sheet.Number(r.Run.MaxError, short),
+	}
+}
+
 func (v sweepView) errorTable() sheet.Table {
-	t := v.table("errors", "N", "L", "size", "width", "depth", "nonzeros", "sup lower", "sup upper", "L2", "largest seen", "in the fit")
+	t := v.table("errors", slices.Concat([]string{"N", "L", "size"}, errorColumns, []string{"in the fit"})...)
 	var notes []string
 	for _, r := range v.Rows {
 		_, cells := v.seriesColumns(r.Series)
@@ -91,11 +103,8 @@ func (v sweepView) errorTable() sheet.Table {
 		} else if r.Norm != "sup" {
 			notes = append(notes, "Without smoothing the sup error does not fall, so the rate is that of the "+r.Norm+" error.")
 		}
-		t.Add(append(cells, sheet.Whole(r.N), sheet.Whole(r.L), sheet.Number(&r.Size, short),
-			sheet.Whole(r.Network.Width), sheet.Whole(r.Network.Depth), sheet.Whole(r.Network.Nonzeros),
-			sheet.Number(r.Sup.Lower, func(e float64) string { return rounded(e, -1) }),
-			sheet.Number(r.Sup.Upper, func(e float64) string { return rounded(e, 1) }),
-			sheet.Number(r.L2, short), sheet.Number(r.Run.MaxError, short), sheet.Text(use))...)
+		cells = append(cells, sheet.Whole(r.N), sheet.Whole(r.L), sheet.Number(&r.Size, short))
+		t.Add(slices.Concat(cells, errorCells(r.Report), []sheet.Cell{sheet.Text(use)})...)
 	}
 	t.Notes = slices.Compact(slices.Sorted(slices.Values(notes)))
 	return t
@@ -128,6 +137,8 @@ func (v sweepView) rateTable() sheet.Table {
 			}
 			if i == 0 && s.Prediction != nil {
 				notes = append(notes, predictedFrom(*s.Prediction))
+			} else if line.against == "nonzeros" && line.Predicted != nil {
+				notes = append(notes, "predicted for one cell in a weight; packing up to doubles it")
 			}
 			if _, cells := v.seriesColumns(s.Series); line.wanted {
 				t.Add(slices.Concat(cells, []sheet.Cell{sheet.Text(line.against)}, rateCells(line.Rate), []sheet.Cell{sheet.Text(strings.Join(notes, "; "))})...)

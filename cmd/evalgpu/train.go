@@ -17,6 +17,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
+	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -44,9 +45,9 @@ func trainCommand() *cobra.Command {
 	flags.Lookup("precision").Usage = "of training: auto (float32, or what --from needs), float32 or float64"
 	cmd.MarkFlagsOneRequired("hidden", "like", "from")
 	cmd.MarkFlagsMutuallyExclusive("hidden", "like", "from")
-	out := addOutputFlags(cmd)
+	plotFlag, out := addPlotFlag(cmd), addOutputFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if err := t.prepare(); err != nil {
+		if err := errors.Join(t.prepare(), plotFlag.check()); err != nil {
 			return err
 		}
 		result, err := t.run()
@@ -61,6 +62,7 @@ func trainCommand() *cobra.Command {
 			*sup.Report
 			Training *train.Result `json:"training"`
 		}{report, result}, func(page *page) { t.screen(page, result, report) })
+		err = errors.Join(err, plotFlag.save(func() (plot.Figure, error) { return t.figure(result, report) }))
 		if err == nil && result.Outcome == train.Diverged {
 			err = fmt.Errorf("training diverged at step %d, and nothing was saved; try a --rate below %s", result.Step, short(result.Options.Rate))
 		}

@@ -179,7 +179,7 @@ func (s *Sweep) problemOf(series Series) (problem.Problem, error) {
 
 func (s *Sweep) recipeOf(at Setting) recipe.Recipe {
 	r := s.Recipe
-	r.N, r.L, r.P = at.N, at.L, s.P
+	r.N, r.L, r.P, r.Seed, r.Smoothness = at.N, at.L, s.P, s.Seed, cmp.Or(at.Smoothness, r.Smoothness)
 	if r.HolderConstant == 0 {
 		r.HolderExponent = 0 // it serves only the prediction, and may be above 1
 	}

@@ -91,3 +91,17 @@ func Results[T any](f *Folder) ([]*T, []Missing, error) {
 	}
 	return results, all, nil
 }
+
+// Conclusion keeps what is worked out from all the results together, so that it is
+// worked out once. Call it only when none is missing.
+func Conclusion[T any](f *Folder, conclude func() (*T, error)) (*T, error) {
+	path, stored := f.path("", "conclusion.json"), new(T)
+	if readJSON(path, stored) == nil {
+		return stored, nil
+	}
+	conclusion, err := conclude()
+	if err == nil {
+		_ = writeJSON(path, conclusion) // a folder that is read-only can still be reported on
+	}
+	return conclusion, err
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/split"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// checkSplit reports a fault in eval's flags for running in parts, or in its --plot.
+func (f *experimentFlags) checkSplit() error {
+	switch extension := filepath.Ext(f.dir); {
+	case extension == ".safetensors" || extension == ".onnx" || extension == ".json":
+		return refusal.Errorf("eval's -o names a folder for the parts of a large run; save a network with 'evalgpu construct -o', and a report with --json")
+	case f.dir != "":
+		return f.check()
+	case f.cmd.Flags().Changed("parts"):
+		return refusal.Errorf("--parts needs a folder for the results; name one with -o")
+	}
+	return cmp.Or(f.check(), f.plot.check())
+}
+
+// runSplit completes the request e, which says where the network comes from, and runs it.
+func (f *experimentFlags) runSplit(e *split.Eval, net *network.Network, p problem.Problem, o sup.Options) (err error) {
+	e.Weights, e.Precision, e.Samples, e.Seed, e.P, e.Prove, e.ProofTime = net.Hash(), o.Engine.Precision, o.Samples, o.Seed, o.P, o.Prove, o.ProofTime
+	if e.Problem, err = tasks.Pin(p); err != nil {
+		return err
+	}
+	return f.run(e)
+}
+
+func splitFindings(ctx context.Context, folder *tasks.Folder, r tasks.Resources) (*findings, error) {
+	e := folder.Experiment.(*split.Eval)
+	report, missing, err := split.Merge(ctx, folder, r)
+	if err != nil {
+		return nil, err
+	}
+	table := sheet.Table{Name: "error", Context: problemFacts(e.Problem), Columns: slices.Concat(errorColumns, []string{"points"})}
+	found := &findings{
+		result: struct {
+			*sup.Report
+			Missing []tasks.Missing `json:"missing"`
+		}{report, missing},
+		missing: missing,
+		screen:  func(p *page) { p.row("There is no answer until every part has run.") },
+		figures: func(context.Context) ([]plot.Figure, error) { return nil, nil },
+	}
+	if report != nil {
+		table.Add(append(errorCells(report), sheet.Whole(report.Run.Points))...)
+		found.screen = func(p *page) { p.report(report) }
+		found.figures = func(ctx context.Context) ([]plot.Figure, error) {
+			net, p, err := e.Subject(ctx)
+			if err != nil {
+				return nil, err
+			}
+			figure, err := errorFigure(ctx, net, p, e.Options(r), report)
+			return []plot.Figure{figure}, err
+		}
+	}
+	found.tables = []sheet.Table{table}
+	return found, nil
+}

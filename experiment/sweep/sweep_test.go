@@ -1,0 +1,102 @@
+package sweep_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/recipe"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/sweep"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+)
+
+func Example() {
+	ctx := context.Background()
+	dir, _ := os.MkdirTemp("", "cusp")
+	defer os.RemoveAll(dir)
+	p, _ := problem.Spec{Target: "sqrt(abs(x-0.3))"}.Resolve()
+	pinned, _ := tasks.Pin(p)
+
+	folder, _ := tasks.Create(ctx, dir, &sweep.Sweep{Problem: pinned, N: []int{2, 4, 8, 16}, L: []int{2, 4, 8}, Samples: 1000})
+	_ = folder.Run(ctx, tasks.Options{})
+	summary, _ := sweep.Summarize(folder)
+	fmt.Println("fitted", summary.Rate, "predicted", *summary.Rate.Predicted)
+	// Output: fitted -1.03 ± 0.06 predicted -1
+}
+
+func run(t *testing.T, spec problem.Spec, s *sweep.Sweep) *sweep.Summary {
+	t.Helper()
+	p, err := spec.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Problem, _ = tasks.Pin(p)
+	s.Samples = 2000
+	folder, err := tasks.Create(t.Context(), t.TempDir(), s)
+	if err == nil {
+		err = folder.Run(t.Context(), tasks.Options{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	summary, err := sweep.Summarize(folder)
+	if err != nil || len(summary.Missing) > 0 {
+		t.Fatal(summary, err)
+	}
+	return summary
+}
+
+// holds checks the prediction, and that the fit is within 15% of it.
+func holds(t *testing.T, r rate.Rate, want float64) {
+	t.Helper()
+	if r.Fitted == nil || r.Predicted == nil {
+		t.Fatalf("got %+v", r)
+	}
+	t.Logf("fitted %v, predicted %.2f", r, *r.Predicted)
+	if !(math.Abs(*r.Predicted/want-1) < 0.01 && math.Abs(*r.Fitted/want-1) <= 0.15) {
+		t.Errorf("want %.2f", want)
+	}
+}
+
+func TestEachSmoothnessHasItsRate(t *testing.T) {
+	summary := run(t, problem.Spec{Target: "sin(2*pi*x)"}, &sweep.Sweep{N: []int{2, 4, 8}, L: []int{2, 3}, Smoothness: []float64{1, 3}})
+	for i, want := range []float64{-2, -6} {
+		holds(t, summary.Series[i].Size, want)
+		holds(t, summary.Series[i].N, want)
+		if p := summary.Series[i].Prediction; p.Estimated() || summary.Series[i].L.Fitted != nil {
+			t.Errorf("predicted from %+v; two values of L gave %v", p, summary.Series[i].L)
+		}
+	}
+}
+
+func TestWithoutSmoothingTheRateIsOfTheMeanError(t *testing.T) {
+	s := &sweep.Sweep{N: []int{2}, L: []int{2, 4, 8}, Recipe: recipe.Recipe{Smoothing: construct.NoSmoothing}}
+	holds(t, run(t, problem.Spec{Target: "sin(2*pi*x)"}, s).Rate, -2)
+}
+
+func TestStatedNumbersPredict(t *testing.T) {
+	s := &sweep.Sweep{N: []int{2}, L: []int{2}, Smoothness: []float64{2}, Dimension: 4, Recipe: recipe.Recipe{HolderExponent: 1.5}}
+	summary := run(t, problem.Spec{Target: "x^3"}, s)
+	if p := summary.Series[0].Prediction; *summary.Rate.Predicted != -0.75 || p.Exponent.Source != rate.Stated || p.Dimension.Source != rate.Stated {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestTheFloorStaysOutOfTheFit(t *testing.T) {
+	s := &sweep.Sweep{N: []int{2, 3, 4, 32}, L: []int{2}, Smoothness: []float64{6}, Precision: []engine.Precision{engine.Float64, engine.Float32}}
+	summary := run(t, problem.Spec{Target: "sin(2*pi*x)"}, s)
+	double, single := summary.Series[0], summary.Series[1]
+	if holds(t, double.Size, -12); double.Size.Points != 3 || !double.Rows[3].Floor {
+		t.Errorf("float64 fitted %d points", double.Size.Points)
+	}
+	if single.Size.Fitted != nil || !strings.Contains(single.Size.Why, "floor") {
+		t.Errorf("float32 gave %+v", single.Size)
+	}
+}
