@@ -98,7 +98,7 @@ func (b *bounder) encloseTarget(box domain.Box) (values interval.Interval, gradi
 func (b *bounder) linearError(r *region, y *form, gradient []interval.Interval) interval.Interval {
 	c := pointBox(r.box.Centre())
 	linear, noise := y.split(b.dim)
-	e := around(y.centre, above(noise, len(y.terms))).Sub(b.target.Enclose(c))
+	e := around(y.centre, above(noise, len(y.terms)+2)).Sub(b.target.Enclose(c))
 	for j, term := range linear {
 		b.slopes[j] = interval.Point(term)
 	}

@@ -11,16 +11,18 @@ import (
 // A form encloses a neuron on a region twice. At each point of the region there
 // are symbols ε in [−1,1], the same for all neurons, with
 //
-//	|value − centre − Σ terms[j]·ε[j]| ≤ slack,
+//	|value − centre − tail − Σ terms[j]·ε[j]| ≤ slack,
 //
 // and the value lies in span. The first symbols are the point's coordinates in the
 // region. Each later one is the unknown error of an earlier neuron, named so that
 // it can cancel. The span knows what terms cannot say, such as that a ReLU is not negative.
 type form struct {
-	centre, slack float64
-	terms         []float64
-	spread        float64 // at least Σ|terms|
-	span          interval.Interval
+	// The tail is what rounding took from the centre. As slack it could not cancel,
+	// and would grow with every layer. A form that has a tail is not exact: it has slack or terms.
+	centre, tail, slack float64
+	terms               []float64
+	spread              float64 // at least Σ|terms|
+	span                interval.Interval
 }
 
 const (
@@ -52,10 +54,7 @@ func within(span interval.Interval) form {
 
 // reach is the interval that the centre, the terms and the slack allow.
 func (f *form) reach() interval.Interval {
-	if f.spread == 0 {
-		return around(f.centre, f.slack)
-	}
-	return around(f.centre, above(f.spread+f.slack, 1))
+	return around(f.centre, above(f.spread+f.slack+math.Abs(f.tail), 2))
 }
 
 func (f *form) measureSpread() {
@@ -67,7 +66,7 @@ func (f *form) measureSpread() {
 // split returns the terms of the first dim symbols, and about how much all the rest can add.
 func (f *form) split(dim int) (linear []float64, noise float64) {
 	dim = min(dim, len(f.terms))
-	return f.terms[:dim], floats.Norm(f.terms[dim:], 1) + f.slack
+	return f.terms[:dim], floats.Norm(f.terms[dim:], 1) + f.slack + math.Abs(f.tail)
 }
 
 // rectify applies a ReLU to a form whose span has both signs. For any slope in
@@ -77,7 +76,8 @@ func (f *form) rectify() {
 	slope := hi / (hi - lo)
 	half := above(max(-slope*lo, (1-slope)*hi)/2, 3)
 	rounding := 2 * ulp * (slope*(math.Abs(f.centre)+f.spread) + half)
-	f.centre, f.slack = float64(slope*f.centre)+half, above(slope*f.slack+half+rounding, 8)
+	f.slack = above(slope*(f.slack+math.Abs(f.tail))+half+rounding, 10)
+	f.centre, f.tail = float64(slope*f.centre)+half, 0
 	floats.Scale(slope, f.terms)
 	f.measureSpread()
 	f.span.Lo = 0

@@ -47,18 +47,18 @@ func (r row) carries() bool { return len(r) == 1 && r[0].weight == 1 }
 // The centre's rounding is measured and not estimated, so that a sum that float64
 // holds has no slack at all. Bit extraction would blow up the least doubt.
 func (r row) sum(inputs []form) (f form, symbols int) {
-	var centre, lost, slack, spread, lo, hi, size float64
+	var centre, tail, lost, slack, spread, lo, hi, loSize, hiSize float64
 	exact := true
 	for _, l := range r {
 		in, w := &inputs[l.from], l.weight
-		if in.span.Hi == 0 && in.span.Lo == 0 {
+		if in.span.Hi == 0 && in.span.Lo == 0 && len(in.terms) == 0 {
 			continue
 		}
 		product := float64(w * in.centre)
-		next := centre + product
-		share := next - centre
-		lost += math.Abs(math.FMA(w, in.centre, -product)) + math.Abs((centre-(next-share))+(product-share))
-		centre = next
+		next, ofSum := twoSum(centre, product)
+		ofProduct, inherited := math.FMA(w, in.centre, -product), w*in.tail
+		centre, tail = next, tail+(ofSum+ofProduct+inherited)
+		lost += math.Abs(ofSum) + math.Abs(ofProduct) + math.Abs(inherited)
 		if exact && (in.slack > 0 || in.spread > 0 || math.Abs(product) < 0x1p-960) {
 			exact = false
 		}
@@ -69,19 +69,27 @@ func (r row) sum(inputs []form) (f form, symbols int) {
 		symbols = max(symbols, len(in.terms))
 
 		a, b := w*in.span.Lo, w*in.span.Hi
-		lo, hi = lo+min(a, b), hi+max(a, b)
-		size += math.Abs(a) + math.Abs(b)
+		a, b = min(a, b), max(a, b)
+		lo, hi, loSize, hiSize = lo+a, hi+b, loSize+math.Abs(a), hiSize+math.Abs(b)
 	}
 	if exact && lost == 0 {
 		return form{centre: centre, span: interval.Point(centre)}, 0
 	}
-	relative := float64(len(r)+2) * ulp
-	pad := above(relative*size, len(r))
+	relative := float64(len(r)+4) * ulp
+	centre, tail = twoSum(centre, tail)
 	return form{
 		centre: centre,
-		slack:  above(slack+lost+relative*spread, 2*len(r)+4),
-		span:   interval.Interval{Lo: lo - pad, Hi: hi + pad},
+		tail:   tail,
+		slack:  above(slack+relative*(lost+spread), 2*len(r)+4),
+		span:   interval.Interval{Lo: lo - above(relative*loSize, len(r)), Hi: hi + above(relative*hiSize, len(r))},
 	}, symbols
+}
+
+// twoSum returns a + b rounded, and exactly what that lost.
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	share := sum - a
+	return sum, (a - (sum - share)) + (b - share)
 }
 
 // sumTerms adds the row's terms to the zeros in terms. Their rounding is in the slack from sum.

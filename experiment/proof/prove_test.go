@@ -1,10 +1,18 @@
 package proof
 
 import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
 	"testing"
+	"time"
 
+	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -42,22 +50,104 @@ func TestDense(t *testing.T) {
 	closes(t, reference.Dense(2, 2, 64, 64, 64, 64, 1), parse("sin(2*pi*x1)*cos(pi*x2)"), domain.Cube(2, 0, 1), 5000)
 }
 
-func TestReferenceNetworks(t *testing.T) {
+func TestConstructedNetwork(t *testing.T) {
+	p := problem.Problem{Target: parse("sin(2*pi*x)"), Set: domain.Cube(1, 0, 1)}
+	built, err := construct.Continuous(t.Context(), p, construct.ContinuousOptions{N: 2, L: 3})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := closes(t, built.Network, parse("sin(2*pi*x)"), p.Set, 5000); !near(r.Upper, *built.Guarantee.Upper, 0.02) {
+		t.Errorf("the weights give %v, and the construction %v", r.Upper, *built.Guarantee.Upper)
+	}
+}
+
+func TestThinSets(t *testing.T) {
+	for _, on := range []string{"sierpinski", "koch", "(cos(2*pi*t), sin(2*pi*t))", "helix", "sphere"} {
+		p, err := problem.Spec{Target: "sin(3*x1)*x2", On: on}.Resolve()
+		if err != nil {
+			t.Fatal(err)
+		}
+		closes(t, reference.Dense(3, p.Set.Dim(), 8, 8, 1), parse("sin(3*x1)*x2"), p.Set, 5000)
+	}
+}
+
+// Float64 cannot run this network: it subtracts two numbers of 80 bits.
+func TestCloudIsSettledOutright(t *testing.T) {
+	net := layers(1, [][]float64{{0x1p80, 1}, {0x1p80, 0}}, [][]float64{{0, 1, -1}})
+	x := reference.Uniform(1, 300)
+	cloud, err := domain.NewCloud("points", &domain.List{Dims: 1, Coordinates: x})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := closes(t, net, parse("x/2"), cloud, 600); !near(r.Upper, slices.Max(x)/2, 1e-15) {
+		t.Errorf("the bound is %v, and the error %v", r.Upper, slices.Max(x)/2)
+	}
+}
+
+func TestStops(t *testing.T) {
+	ramp := layers(1, [][]float64{{0, 1}}, [][]float64{{0, 1}})
+	huge := layers(1, [][]float64{{0, 1e300}}, [][]float64{{0, 1e300}})
 	for name, c := range map[string]struct {
-		target string
-		sup    float64
+		net      *network.Network
+		target   string
+		time     time.Duration
+		stop     Stop
+		from, to float64
 	}{
-		"wave1d":  {"sin(2*pi*x1)", 0.010654138318456149},
-		"ramps2d": {"sin(2*pi*x1)*cos(pi*x2)", 2.0065947915629425},
+		"no error":  {ramp, "x", time.Minute, Rounding, 0, 1e-14},
+		"no time":   {ramp, "x^2", time.Nanosecond, Time, 0.25, 2},
+		"a pole":    {ramp, "1/(x-0.5)", time.Minute, Rounding, inf, inf},
+		"overflow":  {huge, "x", time.Minute, Rounding, inf, inf},
+		"a cusp":    {ramp, "sqrt(x)", time.Minute, Closed, 0.25, 0.2525},
+		"a jump":    {ramp, "floor(3*x)/3", time.Minute, Closed, 1.0 / 3, 1.01 / 3},
+		"no inputs": {ramp, "3", time.Minute, Closed, 3, 3.03},
 	} {
-		t.Run(name, func(t *testing.T) {
-			net, err := network.Load(reference.Shared(t, "networks/"+name+".safetensors"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			if r := closes(t, net, parse(c.target), domain.Cube(net.Inputs, 0, 1), 100_000); r.Upper < c.sup {
-				t.Errorf("the bound %v is below the known error %v", r.Upper, c.sup)
-			}
-		})
+		r, err := Prove(t.Context(), c.net, parse(c.target), domain.Cube(1, 0, 1), Options{Time: c.time})
+		if err != nil || r.Stop != c.stop || !(c.from <= r.Upper && r.Upper <= c.to) {
+			t.Errorf("%s: %+v, %v; want a stop for %s with a bound from %v to %v", name, r, err, c.stop, c.from, c.to)
+		}
+	}
+}
+
+func TestThreadsDoNotChangeTheResult(t *testing.T) {
+	var results []*Result
+	for _, threads := range []int{1, 7} {
+		r, err := Prove(t.Context(), reference.Dense(4, 3, 24, 24, 1), parse("sin(40*x*y)*z"), domain.Cube(3, -1, 1), Options{Time: patient.Time, Threads: threads})
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, r)
+	}
+	if !reflect.DeepEqual(results[0], results[1]) || results[0].Stop != Closed {
+		t.Errorf("one thread gives %+v, and seven %+v", results[0], results[1])
+	}
+}
+
+func TestBadCalls(t *testing.T) {
+	net, line := reference.Dense(1, 1, 4, 1), domain.Cube(1, 0, 1)
+	failure := func(_ *Result, err error) error { return err }
+	for name, err := range map[string]error{
+		"no formula":  failure(Prove(t.Context(), net, nil, line, patient)),
+		"no set":      failure(Prove(t.Context(), net, parse("x"), nil, patient)),
+		"another set": failure(Prove(t.Context(), net, parse("x"), domain.Cube(2, 0, 1), patient)),
+		"two outputs": failure(Prove(t.Context(), reference.Dense(1, 1, 4, 2), parse("x"), line, patient)),
+		"past time":   failure(Prove(t.Context(), net, parse("x"), line, Options{Time: -1})),
+	} {
+		if !refusal.Is(err) {
+			t.Errorf("%s: got %v, want a refusal", name, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Prove(ctx, net, parse("x"), line, patient); !errors.Is(err, context.Canceled) {
+		t.Errorf("after cancelling: %v", err)
+	}
+}
+
+func BenchmarkDense(b *testing.B) {
+	net, f := reference.Dense(2, 2, 64, 64, 64, 64, 1), parse("sin(2*pi*x1)*cos(pi*x2)")
+	bounder := newBounders(net, f, domain.Cube(2, 0, 1), 1)[0]
+	for b.Loop() {
+		bounder.bound(&region{box: domain.Cube(2, 0.3, 0.305), upper: inf}, 0)
 	}
 }

@@ -103,8 +103,11 @@ type step struct {
 
 func (s *search) splitWorst(ctx context.Context) error {
 	var steps []step
-	enough := s.enough()
-	for len(steps) < batchSize && len(s.open) > 0 && s.open[0].upper > enough {
+	enough, count := s.enough(), batchSize
+	if s.open[0].upper == inf { // if that lasts down to one point, nothing else matters
+		count = 4
+	}
+	for len(steps) < count && len(s.open) > 0 && s.open[0].upper > enough {
 		steps = append(steps, step{region: heap.Pop(&s.open).(*region)})
 	}
 	var next atomic.Int64
@@ -130,7 +133,9 @@ func (s *search) splitWorst(ctx context.Context) error {
 func (s *search) take(ctx context.Context, b *bounder, t *step, enough float64) {
 	t.done, t.x = true, t.point()
 	t.y, t.f = b.at(t.x)
-	t.parts, t.divisible = t.split()
+	if t.upper < inf || t.depth < 80*b.dim { // else it is a point for all purposes, and has no bound
+		t.parts, t.divisible = t.split()
+	}
 	for _, part := range t.parts {
 		part.upper, part.depth = t.upper, t.depth+1
 		b.bound(part, enough)

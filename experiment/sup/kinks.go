@@ -23,7 +23,7 @@ const (
 // and adds what it finds to worst. It needs no knowledge of how the network was made.
 func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst []candidate) ([]candidate, error) {
 	land := terrainOf(m.Set)
-	if land == nil || m.report.Sup.Upper != nil {
+	if land == nil || m.report.Sup.Upper != nil && m.Prove != ProveAlways { // a construction says where to look
 		return worst, nil
 	}
 	work := m.net.Inputs + 64

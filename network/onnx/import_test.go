@@ -1,0 +1,174 @@
+package onnx
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	pb "github.com/advancedclimatesystems/gonnx/onnx"
+
+	"github.com/evalgpu/evalgpu/internal/reference"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+var six = []float32{1, 2, 3, 4, 5, 6}
+
+// Each model has two inputs, and the outputs are those at (1, −2).
+var goodModels = map[string]struct {
+	model
+	want  []float64
+	depth int
+}{
+	"Gemm": {input(0, 2).floats("w", six, 2, 3).step("y Gemm x w"), []float64{-7, -8, -9}, 0},
+	"Gemm with every attribute": {
+		input(2, 0).floats("w", six, 3, 2).floats("c", []float32{10}).
+			step("y Gemm x w c", whole("transA", 1), whole("transB", 1), fraction("alpha", 2), fraction("beta", 0.5)), []float64{-1, -5, -9}, 0,
+	},
+	"Gemm from the left": {
+		input(0, 2).floats("w", six, 2, 3).floats("c", six[:3], 3, 1).step("y Gemm w x c", whole("transA", 1), whole("transB", 1)), []float64{-6, -6, -6}, 0,
+	},
+	"a column":        {input(2, 1).floats("w", six, 3, 2).step("y MatMul w x"), []float64{-3, -5, -7}, 0},
+	"a vector":        {input(2).floats("w", six[:2], 2).step("y MatMul x w"), []float64{-3}, 0},
+	"no shape":        {input().floats("w", six, 2, 3).step("y MatMul x w"), []float64{-7, -8, -9}, 0},
+	"a fixed batch":   {input(32, 1, 2).ints("s", 32, 2).floats("w", six, 2, 3).step("r Reshape x s").step("y MatMul r w"), []float64{-7, -8, -9}, 0},
+	"Relu throughout": {input(0, 2).step("a Relu x").step("y Relu a"), []float64{1, 0}, 1},
+	"arithmetic": {
+		input(0, 2).floats("c", []float32{2, 4}, 2).step("d Mul c c").step("a Sub x c").step("b Div a c").step("e Sub d b").step("f Mul c e").step("y Add c f"),
+		[]float64{11, 74}, 0,
+	},
+	"an old broadcast": {input(0, 2, 1).floats("c", six[:2], 2).step("y Add x c", whole("axis", 1)), []float64{2, 0}, 0},
+	"BatchNormalization": {
+		input(0, 2, 1, 1).floats("a", six[:2], 2).floats("b", six[2:4], 2).floats("v", []float32{3, 15}, 2).
+			step("y BatchNormalization x a b b v", fraction("epsilon", 1)), []float64{2, 1}, 0,
+	},
+	"shapes": {
+		input(0, 2).ints("axes", -1, 1).ints("s", 0, -1, 1).floats("w", six, 3, 2).step("u Unsqueeze x axes").step("q Squeeze u", list("axes", 1)).
+			step("t Transpose q", list("perm", 0, 2, 1)).step("r Reshape t s").step("f Flatten r").step("c Cast f", whole("to", 11)).
+			step("i Identity w").step("v Transpose i").step("y MatMul c v"), []float64{-3, -5, -7}, 0,
+	},
+	"Conv": {input(0, 1, 2, 1).floats("w", six, 3, 1, 2, 1).floats("b", six[:3], 3).step("y Conv x w b"), []float64{-2, -3, -4}, 0},
+	"sparse by coordinates": {
+		input(0, 2).step("w Constant", sparse([]int64{2, 3}, indices([]int64{0, 2, 1, 0}, 2, 2), 5, 7)).step("y MatMul x w"), []float64{-14, 0, 5}, 0,
+	},
+	"two heads and a dead end": {
+		input(0, 2).floats("w", six, 2, 3).step("h Relu x").step("p Softmax h").step("a MatMul h w").outputs("a", "h"), []float64{1, 2, 3, 1, 0}, 1,
+	},
+}
+
+func TestOperators(t *testing.T) {
+	for name, c := range goodModels {
+		t.Run(name, func(t *testing.T) {
+			net, err := Decode(c.bytes())
+			must(t, err)
+			if size := net.Size(); size.Inputs != 2 || size.Depth != c.depth {
+				t.Fatalf("the size is %+v, want 2 inputs and depth %d", size, c.depth)
+			}
+			agree(t, reference.Float64(net, []float64{1, -2}), c.want, 0)
+		})
+	}
+}
+
+func TestOtherToolsFiles(t *testing.T) {
+	for name, want := range map[string]float64{
+		"ACASXU_experimental_v2a_1_1": -0.02198423304890924, "fc1": 0.9544260517981784, "mnist2x10": -12.539370465557406,
+		"gemm_transB": 22.74622917175293, "keras_linear_131_relu": 0.45397462084608264,
+	} {
+		net, err := Load(reference.Shared(t, "samples/"+name+".onnx"))
+		must(t, err)
+		agree(t, reference.Float64(net, slices.Repeat([]float64{0.5}, net.Inputs))[:1], []float64{want}, 1e-12)
+	}
+}
+
+func TestBadModels(t *testing.T) {
+	const huge = 1 << 24
+	twoInputs := input(0, 2).step("y Add x z")
+	twoInputs.Input = append(twoInputs.Input, batchOf("z", 2)...)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for phrase, m := range map[string]model{
+		`node "y" (Sigmoid)`:                    input(0, 2).step("y Sigmoid x"),
+		`node "y" (Add): it joins two branches`: input(0, 2).step("h Relu x").step("y Add x h"),
+		"end different branches":                input(0, 2).step("h Relu x").step("i Identity x").outputs("h", "i"),
+		`the inputs "x" and "z"`:                twoInputs,
+		`"w": entry 1 is NaN`:                   input(0, 2).floats("w", []float32{1, float32(math.NaN())}, 2).step("y Mul x w"),
+		"divides by zero":                       input(0, 2).floats("w", []float32{0}).step("y Div x w"),
+		"operand 2 depends on the input":        input(0, 2).floats("w", []float32{1}).step("y Div w x"),
+		"lacks operand 2":                       input(0, 2).step("y MatMul x"),
+		`give "w"`:                              input(0, 2).step("y MatMul x w"),
+		"casts to INT32":                        input(0, 2).step("y Cast x", whole("to", 6)),
+		"does not make a dense layer":           input(0, 4).floats("w", six, 2, 3).step("y MatMul x w"),
+		"does not cover its input":              input(0, 1, 3).floats("w", six, 3, 1, 2).step("y Conv x w"),
+		"it pads":                               input(0, 1, 2).floats("w", six, 3, 1, 2).step("y Conv x w", list("pads", 1, 0)),
+		"inference mode":                        input(0, 2).floats("a", six[:2], 2).step("y BatchNormalization x a a a a", whole("training_mode", 1)),
+		"of type FLOAT16":                       input(0, 2).with(&pb.TensorProto{Name: "w", DataType: 10}).step("y Mul x w"),
+		"holds 6 numbers":                       input(0, 2).floats("w", six, huge, huge).step("y MatMul x w"),
+		"is absurd":                             input(0, 2).floats("w", nil, 1<<32, 1<<32).step("y MatMul x w"),
+		"a network has 1 to":                    input(0, 1<<40).step("y Relu x"),
+		"far larger than the file":              input(0, 2).step("w Constant", sparse([]int64{2, huge}, indices(nil, 0))).step("y MatMul x w"),
+		"outside its shape":                     input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{4}, 1), 1)).step("y MatMul x w"),
+		"do not ascend":                         input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{1, 1}, 2), 1, 1)).step("y MatMul x w"),
+	} {
+		_, err := Decode(m.bytes())
+		refused(t, err, phrase)
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<22 {
+		t.Errorf("refusing took %d bytes", after.TotalAlloc-before.TotalAlloc)
+	}
+}
+
+func TestTruncatedFiles(t *testing.T) {
+	data := goodModels["shapes"].bytes()
+	for length := range data {
+		_, err := Decode(data[:length])
+		refused(t, err, "truncated")
+	}
+}
+
+func TestExternalData(t *testing.T) {
+	outside := t.TempDir()
+	folder := filepath.Join(outside, "model")
+	must(t, os.Mkdir(folder, 0o700))
+	for _, dir := range []string{outside, folder} {
+		must(t, os.WriteFile(filepath.Join(dir, "data"), tensorOf("", pb.TensorProto_FLOAT, six).RawData, 0o600))
+	}
+	must(t, os.Symlink("../data", filepath.Join(folder, "link")))
+	load := func(location, offset string) ([]float64, error) {
+		m := input(0, 2).step("y Mul x w").with(&pb.TensorProto{
+			Name: "w", DataType: int32(pb.TensorProto_FLOAT), Dims: []int64{2}, DataLocation: pb.TensorProto_EXTERNAL,
+			ExternalData: []*pb.StringStringEntryProto{{Key: "location", Value: location}, {Key: "offset", Value: offset}},
+		})
+		path := filepath.Join(folder, "model.onnx")
+		must(t, os.WriteFile(path, m.bytes(), 0o600))
+		net, err := Load(path)
+		if err != nil {
+			return nil, err
+		}
+		return net.Layers[0].Weights.Values, nil
+	}
+	weights, err := load("data", "16")
+	must(t, err)
+	agree(t, weights, []float64{5, 6}, 0)
+	for _, location := range []string{"../data", filepath.Join(outside, "data"), "link", "absent"} {
+		_, err = load(location, "0")
+		refused(t, err, "own folder")
+	}
+	_, err = load("data", "20")
+	refused(t, err, "truncated")
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, c := range goodModels {
+		f.Add(c.bytes())
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		net, err := Decode(data)
+		if err == nil {
+			must(t, net.Validate())
+		} else if !refusal.Is(err) {
+			t.Fatalf("%v is not a refusal", err)
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package onnx
+
+import (
+	"strings"
+
+	pb "github.com/advancedclimatesystems/gonnx/onnx"
+	"google.golang.org/protobuf/proto"
+)
+
+// A model is built step by step. Its input is x and its output y.
+type model struct{ *pb.GraphProto }
+
+// input starts a model. A length of 0 is free.
+func input(dims ...int64) model {
+	m := model{&pb.GraphProto{Input: batchOf("x", 1), Output: batchOf("y", 1)}}
+	shape := m.Input[0].Type.GetTensorType().Shape
+	shape.Dim = nil
+	for _, dim := range dims {
+		shape.Dim = append(shape.Dim, &pb.TensorShapeProto_Dimension{Value: &pb.TensorShapeProto_Dimension_DimValue{DimValue: dim}})
+	}
+	return m
+}
+
+func (m model) with(t *pb.TensorProto) model {
+	m.Initializer = append(m.Initializer, t)
+	return m
+}
+
+func (m model) floats(name string, values []float32, dims ...int) model {
+	return m.with(tensorOf(name, pb.TensorProto_FLOAT, values, dims...))
+}
+
+func (m model) ints(name string, values ...int64) model {
+	return m.with(&pb.TensorProto{Name: name, DataType: int32(pb.TensorProto_INT64), Dims: []int64{int64(len(values))}, Int64Data: values})
+}
+
+// step adds a node written as "output Op operands…". It is named after its output.
+func (m model) step(text string, attributes ...*pb.AttributeProto) model {
+	words := strings.Fields(text)
+	m.Node = append(m.Node, &pb.NodeProto{Name: words[0], Output: words[:1], OpType: words[1], Input: words[2:], Attribute: attributes})
+	return m
+}
+
+func (m model) outputs(names ...string) model {
+	m.Output = nil
+	for _, name := range names {
+		m.Output = append(m.Output, batchOf(name, 1)...)
+	}
+	return m
+}
+
+func (m model) bytes() []byte {
+	data, err := proto.Marshal(&pb.ModelProto{IrVersion: irVersion, OpsetImport: []*pb.OperatorSetIdProto{{Version: opset}}, Graph: m.GraphProto})
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func whole(name string, v int64) *pb.AttributeProto      { return &pb.AttributeProto{Name: name, I: v} }
+func fraction(name string, v float32) *pb.AttributeProto { return &pb.AttributeProto{Name: name, F: v} }
+func list(name string, v ...int64) *pb.AttributeProto    { return &pb.AttributeProto{Name: name, Ints: v} }
+
+func sparse(dims []int64, indices *pb.TensorProto, values ...float64) *pb.AttributeProto {
+	t := &pb.SparseTensorProto{Dims: dims, Indices: indices, Values: tensorOf("", pb.TensorProto_DOUBLE, values, len(values))}
+	return &pb.AttributeProto{Name: "sparse_value", SparseTensor: t}
+}
+
+func indices(values []int64, dims ...int) *pb.TensorProto {
+	return tensorOf("", pb.TensorProto_INT64, values, dims...)
+}
