@@ -9,22 +9,13 @@ import (
 	"github.com/evalgpu/evalgpu/construct/gadget"
 	"github.com/evalgpu/evalgpu/construct/internal/parallel"
 	"github.com/evalgpu/evalgpu/domain/problem"
-	"github.com/evalgpu/evalgpu/formula"
-	"github.com/evalgpu/evalgpu/internal/interval"
 )
-
-// levels is the table of cell values: low + step·of[cell], with the last axis
-// running fastest. Neighbours in a word differ by at most one level.
-type levels struct {
-	low, step float64
-	of        []int
-	top       int
-}
 
 // cellsPerChunk is how many cells a core takes at a time.
 const cellsPerChunk = 4096
 
-// sampleLevels rounds the target's values at the cells' centres to levels.
+// sampleLevels rounds the target's values at the cells' centres to levels, with the
+// last axis running fastest. Neighbours in a word differ by at most one level.
 func sampleLevels(ctx context.Context, p problem.Problem, grid *Grid, plan continuousPlan) (*levels, error) {
 	samples := make([]float64, plan.cells)
 	err := parallel.Chunks(ctx, "sampling the target", plan.cells, cellsPerChunk, func(first, end int) (err error) {
@@ -75,9 +66,4 @@ func (t *levels) walks(plan continuousPlan) *gadget.Walks {
 		walks.Add(word)
 	}
 	return walks
-}
-
-// value encloses the network's output at a level, exact or rounded.
-func (t *levels) value(level int) formula.Interval {
-	return interval.Point(t.step).Mul(interval.Point(float64(level))).Add(interval.Point(t.low))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
 )
 
 // A continuousPlan is the layout of Shen, Yang and Zhang's network. Each line of
@@ -20,8 +21,6 @@ type continuousPlan struct {
 	radix               int // of the staircases
 	group               int // bits read at a time
 }
-
-const mostCells = 1 << 30
 
 // planContinuous lays the network out, or says what size would fit.
 func planContinuous(box domain.Box, o ContinuousOptions) (continuousPlan, error) {
@@ -74,7 +73,7 @@ func layOutContinuous(dim, n, l, wordLimit int) continuousPlan {
 }
 
 func (p continuousPlan) fits(box domain.Box, smoothing Smoothing) error {
-	const bytesPerCell, weightsPerAxis = 24, 1000
+	const bytesPerCell = 24
 	if p.cells > mostCells {
 		return fmt.Errorf("it has more than %d cells", mostCells)
 	}
@@ -84,8 +83,9 @@ func (p continuousPlan) fits(box domain.Box, smoothing Smoothing) error {
 	if p.k == 1 {
 		return nil
 	}
-	limbs := whole.CeilDiv(p.entries, 53)
-	weights := float64(smoothing.copies(p.dim)) * float64(3*p.words*limbs+p.words/p.table.SlabRows+weightsPerAxis*p.dim+(p.entries<<p.group)*8)
+	limbs := whole.CeilDiv(p.entries, network.Float64Bits)
+	table, extraction := 3*p.words*limbs+p.words/p.table.SlabRows, 8*p.entries<<p.group
+	weights := float64(smoothing.copies(p.dim)) * float64(table+extraction+weightsPerAxis*p.dim)
 	err := checkMemory(bytesPerCell*float64(p.cells) + bytesPerWeight*weights)
 	if err != nil && smoothing == Median {
 		err = fmt.Errorf("%w (the median takes 3^%d copies, where the gate takes %d)", err, p.dim, p.dim+1)

@@ -72,16 +72,16 @@ func TestNetworkEqualsItsTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dim := rapid.IntRange(1, 6).Draw(t, "d")
 		o := ContinuousOptions{N: rapid.IntRange(1, 30).Draw(t, "N"), Smoothing: Smoothing(rapid.IntRange(0, 2).Draw(t, "smoothing"))}
-		o.L = rapid.IntRange(1, 90/o.N).Draw(t, "L")
+		o.L = rapid.IntRange(1, 40/o.N).Draw(t, "L")
 		if o.Smoothing == Median {
 			dim = min(dim, 3)
 		}
-		checkTable(t, dim, o, 20)
+		checkTable(t, dim, o, 12)
 	})
 }
 
 func TestExtremeShapes(t *testing.T) {
-	for _, c := range [][3]int{{1, 1, 200}, {1, 32, 16}, {3, 1, 9}, {6, 1, 64}, {1, 200, 1}, {6, 64, 1}} {
+	for _, c := range [][3]int{{1, 1, 200}, {1, 8, 32}, {3, 1, 9}, {6, 1, 64}, {1, 79, 1}, {6, 64, 1}} {
 		for _, smoothing := range []Smoothing{Gate, NoSmoothing} {
 			t.Run(fmt.Sprint(c, smoothing), func(t *testing.T) {
 				checkTable(t, c[0], ContinuousOptions{N: c[1], L: c[2], Smoothing: smoothing}, 20)

@@ -43,9 +43,8 @@ func finestGrid(box domain.Box) int {
 	const (
 		floatsPerCell = 1 << 8
 		narrowest     = 0x1p-1000
-		finest        = 1 << 30
 	)
-	k := float64(finest)
+	k := float64(mostCells)
 	for _, side := range box {
 		far, length := max(-side.Lo, side.Hi), side.Hi-side.Lo
 		if length > 1/narrowest {

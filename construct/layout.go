@@ -72,7 +72,7 @@ func (g *Guarantee) noteClass(net *network.Network, maxWeight float64) {
 		g.note("The weights reach %.2g, and the theorem's class bounds them by a power of N; --max-weight bounds them.", largest)
 	}
 	if y := g.Layout; y.Packing < g.L && y.Slabs == g.L {
-		g.note("A word holds %d of the table's entries, where the theorem packs L = %d, so the table is %.2g times as wide as in its class; --word-bits 0 packs more.",
+		g.note("A weight holds %d of the table's entries, where the theorem packs L = %d into longer words (--word-bits 0), so the table is %.2g times as wide as in its class.",
 			y.Packing, g.L, math.Sqrt(float64(g.L)/float64(y.Packing)))
 	}
 }

@@ -25,6 +25,13 @@ const (
 	largestParameter = 1 << 30
 	// bytesPerWeight is what a weight costs while its network is being built.
 	bytesPerWeight = 160
+	// mostCells bounds a continuous network's cells, and any grid's K.
+	mostCells = 1 << 30
+	// mostCoefficients bounds a polynomial's, each of which costs a product.
+	mostCoefficients = 1 << 14
+	// A copy has about this many weights for each product, and for each input's
+	// staircase and gate.
+	weightsPerProduct, weightsPerAxis = 400, 1000
 )
 
 // wordLimit returns the length of the longest word that a WordBits option allows.

@@ -154,7 +154,7 @@ func (g *Guarantee) roundLabels(table *domain.Table, asked float64, wordLimit in
 		t.of[i] = int(math.Round((label - t.low) / t.step))
 		worst = max(worst, t.value(t.of[i]).Sub(interval.Point(label)).Mag())
 	}
-	g.Resolution, g.Upper = t.step, &worst
+	t.top, g.Resolution, g.Upper = slices.Max(t.of), t.step, &worst
 	return t, nil
 }
 

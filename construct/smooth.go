@@ -3,7 +3,6 @@ package construct
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/stat/combin"
@@ -67,7 +66,7 @@ func Smooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	polynomials, err := expand(ctx, target, cells, limit)
+	polynomials, err := g.expand(ctx, target, cells, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +81,7 @@ func Smooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*Result, e
 		return nil, err
 	}
 	if o.K != 0 {
-		g.N = whole.CeilDiv(whole.CeilRoot(int(g.Cells), 2), o.L)
+		g.N = whole.CeilDiv(whole.CeilRoot(int(g.Cells), 2), min(o.L, int(g.Cells)))
 	}
 	if _, isBox := p.Set.(domain.Box); !isBox {
 		g.note("Nothing is promised off the set.")
@@ -105,33 +104,18 @@ func (o SmoothOptions) check(p problem.Problem) error {
 	case o.K < 0:
 		return refusal.Errorf("K must be at least 1, not %d", o.K)
 	}
-	if err := checkParameters(cmp.Or(o.N, o.K), o.L); err != nil {
-		return err
-	}
-	return o.checkDegree(p.Set)
+	return cmp.Or(checkParameters(cmp.Or(o.N, o.K), o.L), checkDegree(p.Set.Dim(), o.Smoothness))
 }
 
-// checkDegree refuses polynomials with too many coefficients for even one cell.
-func (o SmoothOptions) checkDegree(set domain.Set) error {
-	const weightsPerProduct, mostCoefficients = 400, 1 << 14
-	dim, copies := set.Dim(), float64(fewestCopies(set, o.Smoothing))
-	try := func(s int) error {
-		count := coefficientCount(dim, s-1)
-		if count > mostCoefficients {
-			return fmt.Errorf("a polynomial has %.3g coefficients, and may have %d", count, mostCoefficients)
-		}
-		return checkMemory(copies * count * weightsPerProduct * bytesPerWeight)
-	}
-	s := int(math.Ceil(o.Smoothness))
-	err := try(s)
-	if err == nil {
+// checkDegree refuses polynomials with too many coefficients.
+func checkDegree(dim int, smoothness float64) error {
+	fits := func(s int) bool { return coefficientCount(dim, s-1) <= mostCoefficients }
+	s := int(math.Ceil(smoothness))
+	if fits(s) {
 		return nil
 	}
-	advice := fmt.Sprintf("the smoothing %q takes %.3g copies, so use the gate", o.Smoothing, copies)
-	if most := whole.Largest(s, func(s int) bool { return try(s) == nil }); most > 0 {
-		advice = fmt.Sprintf("a smoothness of up to %d would fit", most)
-	}
-	return refusal.Errorf("the smoothness %g in %d dimensions is too large: %w; %s", o.Smoothness, dim, err, advice)
+	return refusal.Errorf("the smoothness %g in %d dimensions needs %.3g coefficients a cell, and the limit is %d; a smoothness of up to %d would fit",
+		smoothness, dim, coefficientCount(dim, s-1), mostCoefficients, whole.Largest(s, fits))
 }
 
 // coefficientCount returns the number of monomials up to a degree.

@@ -49,7 +49,9 @@ func (g *Guarantee) provePolynomials(ctx context.Context, p problem.Problem, tab
 }
 
 func (p *polynomialProof) search(ctx context.Context) (bound.Result, error) {
-	search := bound.Search{Gap: 0.05, Floor: p.table.budget, Splits: 1 << 14}
+	const fewestSplits, usualSplits, mostSplits = 1 << 8, 1 << 14, 1 << 19
+	products := coefficientCount(2*len(p.bounds), p.basis.Degree) // in one multiplication of expansions
+	search := bound.Search{Gap: 0.05, Floor: p.table.budget, Splits: max(fewestSplits, min(usualSplits, int(0x1p25/products)))}
 	cloud, finite := p.problem.Set.(*domain.Cloud)
 	for j, c := range p.table.covers {
 		count := c.Len()
@@ -83,7 +85,7 @@ func (p *polynomialProof) search(ctx context.Context) (bound.Result, error) {
 		for _, region := range regions {
 			search.Add(region)
 		}
-		search.Splits += 4 * count
+		search.Splits = min(search.Splits+4*count, mostSplits)
 	}
 	return search.Run(ctx)
 }

@@ -1,8 +1,8 @@
 package construct
 
 import (
+	"fmt"
 	"math"
-	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/internal/poly"
 	"github.com/evalgpu/evalgpu/domain"
@@ -31,7 +31,7 @@ func newExpander(p problem.Problem, degree int) (*expander, error) {
 		}
 		var err error
 		if e.taylor, err = target.Taylor(p.Set.Dim(), degree); err != nil {
-			return nil, refusal.Errorf("the smoothness needs order %d, and each order less is 1 less of it: %w", degree, err)
+			return nil, fmt.Errorf("a smoothness s needs the derivatives of order ⌈s⌉ − 1: %w", err)
 		}
 	}
 	e.basis = poly.NewBasis(p.Set.Dim(), degree)
@@ -86,7 +86,7 @@ func (e *expander) gridAtFloor(box domain.Box) int {
 	remainder, size := 0.0, 0.0
 	for _, piece := range pieces {
 		sum := 0.0
-		for i, c := range slices.Backward(taylor.Enclose(nil, piece.Box())) {
+		for i, c := range taylor.Enclose(nil, piece.Box()) {
 			if i >= len(e.basis.Terms) {
 				sum += float64(c.Mag() * powers[i])
 			}

@@ -62,7 +62,7 @@ func (p *polynomials) output(x []float64) (value float64, cell int, stored bool)
 }
 
 // expand fills the table with the target's Taylor polynomials, and rounds them.
-func expand(ctx context.Context, target *expander, tiles *tiling, wordLimit int) (*polynomials, error) {
+func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling, wordLimit int) (*polynomials, error) {
 	if tiles.isolates {
 		target = &expander{problem: target.problem, basis: poly.NewBasis(len(tiles.grid.Scale), 0)}
 	}
@@ -91,7 +91,7 @@ func expand(ctx context.Context, target *expander, tiles *tiling, wordLimit int)
 			return nil, err
 		}
 	}
-	return p, p.round(p.errorOn(sample), wordLimit)
+	return p, g.round(p, p.errorOn(sample), wordLimit)
 }
 
 // A filler writes the polynomials before they are rounded.
@@ -118,10 +118,11 @@ func (f filler) fill(j, cell int) error {
 	for i, k := range c.Cell(cell) {
 		centre[i] = clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
 	}
-	for _, x := range [][]float64{centre, onSet} {
-		if f.isolates {
-			break
-		}
+	places := [][]float64{centre, onSet}
+	if f.isolates {
+		places = nil
+	}
+	for _, x := range places {
 		floats.Mul(f.target.at(coefficients[:0], x), f.perCell)
 		t := f.local(j, cell, x)
 		floats.Scale(-1, t)

@@ -45,7 +45,7 @@ func (p *polynomials) errorOn(s sample) float64 {
 
 // round cuts the coefficients as short as the polynomials' own error allows. Rounding
 // and the products each get 1/32 of that error.
-func (p *polynomials) round(seen float64, wordLimit int) error {
+func (g *Guarantee) round(p *polynomials, seen float64, wordLimit int) error {
 	powers := p.basis.Powers(slices.Repeat([]float64{p.radius}, len(p.grid.Scale)))
 	values := p.hull(powers)
 	if !(values.Mag() <= largestValue) {
@@ -53,17 +53,14 @@ func (p *polynomials) round(seen float64, wordLimit int) error {
 	}
 	spread := max(values.Hi-values.Lo, values.Mag()/16, 0x1p-1000)
 	p.budget = max(seen/32, errorFloor*spread/4)
-	// Each coefficient must also fit a word.
-	longest := spread
-	for _, coefficients := range p.of {
-		for i, c := range coefficients {
-			if i%len(powers) > 0 {
-				longest = max(longest, 2*math.Abs(c))
-			}
-		}
+	// A product's constants are sums of coefficients, and must stay within one float64.
+	const mostBits = 47
+	size := whole.CeilLog2(max(spread, min(2*p.mass(), largestValue)))
+	p.quantum = max(whole.FloorLog2(2*p.budget/floats.Sum(powers)), size-mostBits)
+	if coarsest := size - (wordLimit - 2); coarsest > p.quantum {
+		p.quantum = coarsest
+		g.note("Words of %d bits cut the coefficients short, which adds to the error.", wordLimit)
 	}
-	const mostBits = 47 // leaves the products room for their constants
-	p.quantum = max(whole.FloorLog2(2*p.budget/floats.Sum(powers)), whole.CeilLog2(longest)-min(mostBits, wordLimit-2))
 	for _, coefficients := range p.of {
 		for i, c := range coefficients {
 			coefficients[i] = math.Ldexp(math.Round(math.Ldexp(c, -p.quantum)), p.quantum)
@@ -91,4 +88,15 @@ func (p *polynomials) hull(powers []float64) formula.Interval {
 		}
 	}
 	return hull
+}
+
+// mass returns the sum, over the monomials but 1, of each one's largest coefficient.
+func (p *polynomials) mass() float64 {
+	largest := make([]float64, len(p.basis.Terms))
+	for _, coefficients := range p.of {
+		for i, c := range coefficients {
+			largest[i%len(largest)] = max(largest[i%len(largest)], math.Abs(c))
+		}
+	}
+	return floats.Sum(largest[1:])
 }

@@ -93,3 +93,31 @@ func TestLongWeightsAreExact(t *testing.T) {
 	_, err = c.Finish(x[0].Shift(2000))
 	nettest.Refused(t, err, "range")
 }
+
+func TestBoundWeights(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		number := rapid.Custom(func(t *rapid.T) circuit.Number {
+			return dyadic.Int(rapid.IntRange(-9, 9).Draw(t, "m")).Shift(rapid.IntRange(-20, 70).Draw(t, "e"))
+		})
+		c, z := circuit.New(2)
+		for range rapid.IntRange(0, 8).Draw(t, "depth") {
+			z = []circuit.Signal{circuit.ReLU(z[0].Mul(number.Draw(t, "w")).Add(z[1])), circuit.Hold(z[1].Add(circuit.Const(number.Draw(t, "b"))))}
+		}
+		net, err := c.Finish(z[0].Mul(number.Draw(t, "w")).Add(circuit.Const(number.Draw(t, "b"))), z[1])
+		nettest.Must(t, err)
+		limit := rapid.SampledFrom([]float64{2, 3, 256, 1e9}).Draw(t, "limit")
+		bounded, err := circuit.BoundWeights(net, limit)
+		nettest.Must(t, err)
+		nettest.Must(t, bounded.Validate())
+		if size := bounded.Size(); !(size.MaxWeight <= limit) || size.Width > max(net.Size().Width, 4)+1 {
+			t.Fatalf("the size is %+v", size)
+		}
+		x := []float64{float64(rapid.IntRange(-99, 99).Draw(t, "x1")) / 7, float64(rapid.IntRange(-99, 99).Draw(t, "x2"))}
+		same := func(a, b dyadic.Number) bool { return a.Cmp(b) == 0 }
+		if !slices.EqualFunc(reference.Exact(bounded, x), reference.Exact(net, x), same) {
+			t.Fatalf("the outputs differ at %v", x)
+		}
+	})
+	_, err := circuit.BoundWeights(nil, 1)
+	nettest.Refused(t, err, "at least 2")
+}

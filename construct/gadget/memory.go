@@ -25,7 +25,7 @@ type Memory struct {
 // least Slack + 1 away from every key, all are 0.
 //
 // It is [Ranges.Find] on words of Packing entries. Fields of r bits are then decoded
-// in 3⌈r/4⌉ layers an entry and 3 more, of width 18 for each column and the keys.
+// in 3⌈r/4⌉ layers an entry and 4 more, of width 18 for each column and the keys.
 func (m Memory) Recall(key Signal) (values []Signal, found Signal) {
 	ranges := Ranges{Slack: m.Slack}
 	for keys := range slices.Chunk(m.Keys, m.Packing) {

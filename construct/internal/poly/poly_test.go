@@ -1,0 +1,43 @@
+package poly_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/construct/internal/poly"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/interval"
+)
+
+// Small integers keep every operation exact.
+func TestMove(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dim, degree := rapid.IntRange(1, 4).Draw(t, "dim"), rapid.IntRange(0, 5).Draw(t, "degree")
+		draw := func(n int) (values []float64, points []formula.Interval) {
+			for _, v := range rapid.SliceOfN(rapid.IntRange(-3, 3), n, n).Draw(t, "numbers") {
+				values, points = append(values, float64(v)), append(points, interval.Point(float64(v)))
+			}
+			return values, points
+		}
+		basis := poly.NewBasis(dim, degree)
+		c, enclosed := draw(len(basis.Terms))
+		origin, originBox := draw(dim)
+		u, _ := draw(dim)
+		want := 0.0
+		for i, alpha := range formula.MultiIndices(dim, degree) {
+			term := c[i]
+			for axis, power := range alpha {
+				term *= math.Pow(origin[axis]+u[axis], float64(power))
+			}
+			want += term
+		}
+		basis.Move(c, origin)
+		basis.MoveEnclosed(enclosed, originBox)
+		if got := basis.At(c, u); got != want || !slices.EqualFunc(enclosed, c, formula.Interval.Contains) {
+			t.Fatalf("got %v, want %v, with %v enclosed by %v", got, want, c, enclosed)
+		}
+	})
+}

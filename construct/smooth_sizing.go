@@ -1,0 +1,127 @@
+package construct
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/cover"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// tile chooses the grid, and records it.
+func (g *Guarantee) tile(ctx context.Context, target *expander, o SmoothOptions) (*tiling, error) {
+	set := target.problem.Set
+	t := &tiler{SmoothOptions: o, set: set, bounds: set.Bounds(), copies: fewestCopies(set, o.Smoothing), coefficients: len(target.basis.Terms)}
+	if cloud, ok := set.(*domain.Cloud); ok {
+		t.points = cloud.Distinct()
+	}
+	finest, floor := finestFittedGrid(t.bounds), target.gridAtFloor(t.bounds)
+	budget, top := whole.Mul(o.N, o.N, o.L, o.L), min(finest, floor)
+	switch {
+	case t.bounds.Side() > 0x1p1000:
+		return nil, refusal.Errorf("the set is %g long, more than float64's weights can scale; shrink it", t.bounds.Side())
+	case o.K > finest:
+		return nil, refusal.Errorf("K = %d is too large: float64 leaves room for the ramps of at most %d cells a side here; a set far from the origin allows fewer", o.K, finest)
+	case o.K > 0:
+		budget, top = whole.Huge, o.K
+	}
+	tiles, err := t.withinBudget(ctx, budget, top)
+	if err != nil {
+		return nil, err
+	}
+	g.Grid, g.Cells = tiles.grid, int64(tiles.cells())
+	switch k := g.Grid.K; {
+	case tiles.isolates:
+		g.note("The size is saturated: each of the %d points has a cell to itself, which holds the target's value there.", t.points)
+	case k >= floor:
+		g.note("The size is saturated: with K = %d the error is at the floor that float64 sets.", floor)
+	case k == finest:
+		g.note("The size is saturated: float64 leaves room for the ramps of at most %d cells a side on this set.", finest)
+	case k == 1 && o.K == 0:
+		g.note("With two cells a side the set meets more than N²L² = %d of them, so the network has one.", budget)
+	}
+	g.noteRamp(o.Ramp)
+	return tiles, nil
+}
+
+// withinBudget returns about the finest tiling with K ≤ top and at most budget cells a copy.
+func (t *tiler) withinBudget(ctx context.Context, budget, top int) (*tiling, error) {
+	k, err := t.search(ctx, budget, top)
+	if err != nil {
+		return nil, err
+	}
+	// A later copy may meet a few more cells than the first.
+	for k = max(k, t.K); ; k -= nearby(k) {
+		if tiles, err := t.at(ctx, k, budget); !errors.Is(err, cover.ErrTooMany) {
+			return tiles, err
+		}
+	}
+}
+
+// nearby is the least change of K that is worth another cover.
+func nearby(k int) int { return 1 + k/128 }
+
+// search finds K by counting the first copy's cells. On a finite set it stops once
+// every point has a cell to itself.
+//
+// Cells grow like a power of K. Each guess follows that power for a limited stride,
+// so that what will not fit in memory is refused while the covers are still small.
+func (t *tiler) search(ctx context.Context, budget, top int) (int, error) {
+	const stride, telling = 16, 1000
+	fits, cells, tooFine := 1, 1, top+1
+	dimension := dimensionOf(t.set)
+	growth := max(dimension, 1)
+	for fits < top && cells < budget && cells != t.points && (tooFine > top || tooFine > fits+nearby(fits)) {
+		factor := min(math.Pow(min(float64(budget)/float64(cells), stride), 1/growth), stride)
+		k := min(max(fits+nearby(fits), int(float64(fits)*factor+1e-9)), top)
+		if k >= tooFine {
+			k = (fits + tooFine) / 2
+		}
+		grid, err := t.grid(k, t.copies, 0)
+		if err != nil {
+			return 0, err
+		}
+		found, err := t.cover(ctx, &grid, 0, budget)
+		if errors.Is(err, cover.ErrTooMany) {
+			tooFine = k
+			continue
+		} else if err != nil {
+			return 0, err
+		}
+		if k >= 2*fits {
+			growth = max(0.25, math.Log(float64(found.Len())/float64(cells))/math.Log(float64(k)/float64(fits)))
+		}
+		fits, cells = k, found.Len()
+		atTop := float64(cells) * math.Pow(float64(top)/float64(k), min(growth, dimension))
+		if cells > telling && min(float64(budget), atTop) > float64(t.capacity(t.copies)) {
+			return 0, t.tooLarge(t.copies)
+		}
+	}
+	return fits, nil
+}
+
+// capacity returns how many cells each copy can have in memory.
+func (t *tiler) capacity(copies int) int {
+	const (
+		bytesPerAxis, bytesPerCell = 24, 600
+		coverLimit                 = 1 << 27 // of cells times axes
+	)
+	dim := len(t.bounds)
+	fixed := float64((t.coefficients*weightsPerProduct + dim*weightsPerAxis) * bytesPerWeight)
+	perCell := float64(t.coefficients*bytesPerWeight + dim*bytesPerAxis + bytesPerCell)
+	return min(int((memoryBudget()/float64(copies)-fixed)/perCell), coverLimit/dim)
+}
+
+func (t *tiler) tooLarge(copies int) error {
+	most := t.capacity(copies)
+	size, advice := fmt.Sprintf("K = %d", t.K), fmt.Sprintf("a K that gives up to %d cells would fit", most)
+	if t.K == 0 {
+		size = fmt.Sprintf("N = %d, L = %d", t.N, t.L)
+		advice, _ = smallerSize(t.N, t.L, func(n, l int) bool { return whole.Mul(n, n, l, l) <= most })
+	}
+	return refusal.Errorf("%s is too large for memory, with %d numbers stored for each cell; %s", size, t.coefficients*copies, advice)
+}
