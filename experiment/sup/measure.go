@@ -172,7 +172,7 @@ func defaultSamples(p *engine.Program) int64 {
 
 // explain says why, if the chosen arithmetic saw a worse error than the network has.
 func (m *measurement) explain(seen float64, witness candidate) {
-	rounding := 0x1p-50 * math.Abs(m.Target.At(witness.x))
+	rounding := 0x1p-48 * math.Abs(m.Target.At(witness.x)) // a few units in the output's last place
 	if seen <= 1.01*witness.err+rounding {
 		return
 	}

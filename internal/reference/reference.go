@@ -1,5 +1,5 @@
-// Package reference evaluates networks in the plainest way, for tests to
-// compare against, and finds the optional folder of reference files.
+// Package reference has what checks and benchmarks compare against: the plainest
+// evaluation of a network, random networks, and the optional folder of reference files.
 package reference
 
 import (
@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"testing"
 
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/network"
@@ -75,8 +74,7 @@ func rounded(net *network.Network, values []float64, fma func(w, v, sum float64)
 
 // Shared returns the path of a reference file kept beside the repository, and
 // skips the test if it is not there.
-func Shared(t testing.TB, name string) string {
-	t.Helper()
+func Shared(t interface{ Skipf(string, ...any) }, name string) string {
 	_, source, _, _ := runtime.Caller(0)
 	path := filepath.Join(filepath.Dir(source), "..", "..", "..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
