@@ -1,0 +1,166 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/domain/cover"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/throughput"
+	"github.com/evalgpu/evalgpu/internal/reference"
+)
+
+func evalArgs(target string, more ...string) []string {
+	return append([]string{"eval", "--target", target, "-N", "4", "-L", "2", "--samples", "2e3"}, more...)
+}
+
+func savedNetwork(t *testing.T, target string) string {
+	path := filepath.Join(t.TempDir(), "net.safetensors")
+	succeeds(t, "construct", "--target", target, "-N", "4", "-L", "2", "-o", path)
+	return path
+}
+
+func TestEvalHasTheKeysThatScriptsUse(t *testing.T) {
+	report := decoded[map[string]any](t, evalArgs("x*y")...)
+	for key := range strings.FieldsSeq(`network.inputs network.width network.depth network.nonzeros network.max_weight network.bits
+		theorem.name theorem.width theorem.depth theorem.error cells sup.lower sup.at sup.upper sup.proof l2
+		run.device run.precision run.points run.points_per_second run.max_error`) {
+		value := any(report)
+		for part := range strings.SplitSeq(key, ".") {
+			value = value.(map[string]any)[part]
+		}
+		if missing := key == "run.points_per_second" && engine.Devices()[0].Simulated; (value == nil) != missing {
+			t.Errorf("%s is %v", key, value)
+		}
+	}
+}
+
+func TestEvalScreen(t *testing.T) {
+	screen := succeeds(t, evalArgs("x*y", "--p", "4", "--device", "cpu")...)
+	for _, text := range []string{"x*y on [0,1]^2", "Theorem 1.1", "estimate", "≥ 0.", "≤ 0.", "L2 error", "L4 error", "float64 on cpu", "a second"} {
+		if !strings.Contains(screen, text) {
+			t.Errorf("no %q in\n%s", text, screen)
+		}
+	}
+	if stated := decoded[sup.Report](t, evalArgs("x", "--holder-constant", "1")...).Theorem; stated.Estimated || !(math.Abs(*stated.Error-131/(64*math.Log(6)/math.Log(3))) < 1e-9) {
+		t.Errorf("with a stated modulus the theorem's error is %v", *stated.Error)
+	}
+}
+
+func TestAConstantTarget(t *testing.T) {
+	if r := decoded[sup.Report](t, evalArgs("3")...); *r.Sup.Lower != 0 || !(*r.Sup.Upper < 1e-15) || *r.L2 != 0 {
+		t.Errorf("the bracket is [%v, %v]", *r.Sup.Lower, *r.Sup.Upper)
+	}
+}
+
+func TestASavedNetworkRemembersItsProblemAndItsWitnessReproduces(t *testing.T) {
+	path := savedNetwork(t, "runge")
+	r := decoded[sup.Report](t, "eval", path, "--samples", "1000")
+	x := r.Sup.At[0]
+	y, err := strconv.ParseFloat(strings.TrimSpace(succeeds(t, "predict", path, writeFile(t, "x.csv", fmt.Sprintln(x)))), 64)
+	if err != nil || *r.Sup.Proof != sup.ByConstruction || !(math.Abs(math.Abs(y-1/(1+25*x*x))-*r.Sup.Lower) < 1e-9) {
+		t.Errorf("at %v the output is %v (%v), and the error was %v", x, y, err, *r.Sup.Lower)
+	}
+	other := decoded[sup.Report](t, "eval", path, "--samples", "1000", "--target", "x", "--time", "50ms")
+	if other.Set != r.Set || other.Sup.Proof != nil && *other.Sup.Proof == sup.ByConstruction {
+		t.Errorf("against another target: %+v", other)
+	}
+}
+
+func TestPredictWritesNpy(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "y.npy")
+	succeeds(t, "predict", reference.Shared(t, "networks/deep1d.safetensors"), reference.Shared(t, "networks/deep1d.points.npy"), "-o", path)
+	got, _ := os.ReadFile(path)
+	want, _ := os.ReadFile(reference.Shared(t, "networks/deep1d.exact.npy"))
+	if !bytes.HasSuffix(got, want[len(want)-256*8:]) || !bytes.Contains(got, []byte("(256, 1)")) {
+		t.Errorf("the file begins %q, or has other outputs", got[:100])
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	for target, text := range map[string]string{"2x": "^", "x//2": "^", "sni(x)": "sin", "sin(x)/x": "x == 0 ?", "1/(x-0.3)": "0.3"} {
+		refuses(t, text, evalArgs(target)...)
+	}
+	refuses(t, "N", "eval", "--target", "x", "-N", "100000", "-L", "100000")
+	refuses(t, "-N 16 -L 8", "eval", "--target", "x")
+	refuses(t, "whole number", evalArgs("x", "--samples", "0.5")...)
+	refuses(t, "at least 1", evalArgs("x", "--p", "0.5")...)
+	refuses(t, "no method", evalArgs("x", "--method", "magic")...)
+	path := savedNetwork(t, "x*y")
+	refuses(t, "leave one out", "eval", path, "-N", "3")
+	refuses(t, "3 dimensions", "eval", path, "--on", "[0,1]^3")
+	refuses(t, "row 2", "predict", path, writeFile(t, "x.csv", "0,0\n0,NaN\n"))
+	refuses(t, "3 columns", "predict", path, writeFile(t, "x.csv", "0,0,0\n"))
+	whole, _ := os.ReadFile(path)
+	refuses(t, "truncated", "eval", writeFile(t, "cut.safetensors", string(whole[:len(whole)/2])))
+}
+
+func TestDevicesAndTheirFlagAgree(t *testing.T) {
+	for _, d := range decoded[map[string][]engine.Device](t, "devices")["devices"] {
+		if !d.Usable {
+			refuses(t, d.Detail, evalArgs("x", "--device", d.ID)...)
+		} else if device := decoded[sup.Report](t, evalArgs("x", "--device", d.ID)...).Run.Device; !strings.Contains(device, strings.TrimPrefix(d.ID, "cpu:")) {
+			t.Errorf("--device %s ran on %s", d.ID, device)
+		}
+	}
+}
+
+func TestAnInterruptedCommandWritesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	folder := t.TempDir()
+	var out bytes.Buffer
+	status := run(ctx, []string{"construct", "--target", "x", "-N", "4", "-L", "2", "-o", filepath.Join(folder, "net.safetensors")}, &out, &out)
+	if files, _ := os.ReadDir(folder); status != 1 || len(files) != 0 || out.String() != "evalgpu: interrupted\n" {
+		t.Errorf("exit status %d, files %v, output %q", status, files, &out)
+	}
+}
+
+func TestBenchTimesTheGivenPoints(t *testing.T) {
+	rows := decoded[map[string][]throughput.Row](t, "bench", savedNetwork(t, "x"), "--points", writeFile(t, "x.csv", "0.1\n0.2\n0.3\n"), "--time", "1ms", "--device", "cpu")["rows"]
+	if len(rows) != 1 || rows[0].Name != "net" || rows[0].Points != 3 || !(rows[0].PointsPerSecond > 0) {
+		t.Errorf("%+v", rows)
+	}
+}
+
+func TestMemorizeReturnsTheLabels(t *testing.T) {
+	path, table := filepath.Join(t.TempDir(), "net.safetensors"), writeFile(t, "table.csv", "a;b;label\n0,5;100;1,25\n-3;200;7,5\n0,5;200;-2\n")
+	if r := decoded[sup.Report](t, "memorize", table, "-o", path); *r.Cells != 3 || !(*r.Sup.Upper < 0.005) {
+		t.Errorf("%+v", r)
+	}
+	var got [3]float64
+	if _, err := fmt.Sscan(succeeds(t, "predict", path, table, "--columns", "a,b"), &got[0], &got[1], &got[2]); err != nil || fmt.Sprintf("%.2f", got) != "[1.25 7.50 -2.00]" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	refuses(t, "row 3", "memorize", writeFile(t, "twice.csv", "1,2\n3,4\n1,5\n"), "-o", path)
+}
+
+func TestCoverSavesItsCells(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cells.csv")
+	m := decoded[cover.Measurement](t, "cover", "cantor", "--max-cells", "5000", "-o", path)
+	cells, _ := os.ReadFile(path)
+	if !(math.Abs(*m.Dimension-math.Ln2/math.Log(3)) < 0.05) || bytes.Count(cells, []byte("\n")) != m.Scales[len(m.Scales)-1].Cells {
+		t.Errorf("dimension %v, scales %v, %d lines", *m.Dimension, m.Scales, bytes.Count(cells, []byte("\n")))
+	}
+}
+
+func TestPrintedBoundsAreBounds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		v := rapid.Float64Range(1e-300, 1e300).Draw(t, "v")
+		below, _ := strconv.ParseFloat(rounded(v, -1), 64)
+		above, _ := strconv.ParseFloat(rounded(v, 1), 64)
+		if !(below <= v && v <= above && above-below <= 2.1e-4*v) {
+			t.Fatalf("%v is printed as %v and %v", v, below, above)
+		}
+	})
+}
