@@ -3,13 +3,25 @@
 CUDA := scripts/with-cuda.sh
 STANDIN := bin/standin/libcuda.so.1
 
-.PHONY: build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
+.PHONY: dist test-install test-slurm build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
 
 build:
 	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
 
 test:
 	go test ./...
+
+# Release archives, in dist/.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	scripts/dist.sh $(PLATFORMS)
+
+test-install:
+	scripts/install-test.sh
+
+# Needs root, and Debian's packages.
+test-slurm:
+	scripts/slurm-test.sh
 
 race:
 	go test -race -short ./...

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -16,17 +15,15 @@ import (
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// checkSplit reports a fault in eval's flags for running in parts, or in its --plot.
+// checkSplit is check for eval, which runs in parts only with -o.
 func (f *experimentFlags) checkSplit() error {
 	switch extension := filepath.Ext(f.dir); {
 	case extension == ".safetensors" || extension == ".onnx" || extension == ".json":
 		return refusal.Errorf("eval's -o names a folder for the parts of a large run; save a network with 'evalgpu construct -o', and a report with --json")
-	case f.dir != "":
-		return f.check()
-	case f.cmd.Flags().Changed("parts"):
+	case f.dir == "" && f.cmd.Flags().Changed("parts"):
 		return refusal.Errorf("--parts needs a folder for the results; name one with -o")
 	}
-	return cmp.Or(f.check(), f.plot.check())
+	return f.check()
 }
 
 // runSplit completes the request e, which says where the network comes from, and runs it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/experiment/slurm"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -65,6 +67,9 @@ func (f *experimentFlags) split(args []string) (own, sbatch []string) {
 
 func (f *experimentFlags) slurmOptions() slurm.Options {
 	_, args := f.split(f.cmd.Flags().Args())
+	if threads := f.resources.Threads; threads > 0 { // the job uses what it is given
+		args = append([]string{"--cpus-per-task=" + strconv.Itoa(threads)}, args...)
+	}
 	return slurm.Options{Args: args, Jobs: f.jobs, Notice: noticeTo(f.cmd)}
 }
 
@@ -84,7 +89,19 @@ func (f *experimentFlags) check() error {
 		}
 		here.Device = deviceKind(here.Device)
 	}
-	return here.Validate()
+	if err := here.Validate(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(f.dir); err != nil && f.dir != "" && *f.plot != "" && isWithin(filepath.Dir(string(*f.plot)), f.dir) {
+		return plot.CheckFormat(string(*f.plot)) // its folder is yet to be made
+	}
+	return f.plot.check()
+}
+
+// isWithin reports whether making the folder dir also makes the folder parent.
+func isWithin(parent, dir string) bool {
+	relative, err := filepath.Rel(parent, dir)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // deviceKind lets a login node without a GPU ask for one.
@@ -112,9 +129,6 @@ func (f *experimentFlags) run(e tasks.Experiment) error {
 	if err != nil {
 		return err
 	}
-	if err := f.plot.check(); err != nil { // only now, since it may lie in the folder
-		return err
-	}
 	if err := f.work(ctx, folder); err != nil {
 		return err
 	}
@@ -134,7 +148,7 @@ func (f *experimentFlags) work(ctx context.Context, folder *tasks.Folder) error 
 		return err
 	}
 	o := f.slurmOptions()
-	o.Command = []string{program, "work", "--device", f.resources.Device, "--threads", strconv.Itoa(f.resources.Threads), "--", folder.Dir}
+	o.Command = []string{program, "work", "--device", f.resources.Device, "--", folder.Dir}
 	return slurm.Run(ctx, folder, o)
 }
 

@@ -35,10 +35,13 @@ func slopeLine(x, y []float64, slope float64, colour int) plot.Series {
 func rateSeries(name string, x, y []float64, r fit.Rate, estimated bool, colour int) []plot.Series {
 	signed := strings.NewReplacer("-", "−").Replace
 	marks := plot.Series{Label: "fitted " + signed(r.String()), Colour: colour, X: x, Y: y}
+	if r.Fitted == nil {
+		marks.Label = "no rate"
+	}
 	if name != "" {
 		marks.Label = name + ": " + marks.Label
 	}
-	if r.Predicted == nil || len(x) == 0 {
+	if r.Predicted == nil || len(x) < 2 {
 		return []plot.Series{marks}
 	}
 	line := slopeLine(x, y, *r.Predicted, colour)

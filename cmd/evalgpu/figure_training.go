@@ -20,7 +20,7 @@ func (t *training) figure(r *train.Result, report *sup.Report) (figure plot.Figu
 
 // learningPanel holds the series of learningCurve.
 func learningPanel(curves ...plot.Series) plot.Panel {
-	return plot.Panel{X: plot.Axis{Label: "step"}, Y: plot.Axis{Label: "RMS error on the batches", Log: true}, Series: curves}
+	return plot.Panel{X: plot.Axis{Label: "step"}, Y: plot.Axis{Label: "training error (RMS)", Log: true}, Series: curves}
 }
 
 // learningCurve draws the median over runs, in a band from the least to the greatest.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/evalgpu/evalgpu/experiment/split"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
@@ -96,8 +97,8 @@ func (p *page) tables(tables []sheet.Table) {
 			}
 			p.row(cells...)
 		}
-		for _, note := range t.Notes {
-			p.paragraph("%s", note)
+		if len(t.Notes) > 0 {
+			p.paragraph("%s", strings.Join(t.Notes, " "))
 		}
 	}
 }

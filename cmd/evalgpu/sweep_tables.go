@@ -118,39 +118,57 @@ func rateCells(r fit.Rate) []sheet.Cell {
 }
 
 func (v sweepView) rateTable() sheet.Table {
-	t := v.table("rates", "rate against", "fitted", "± 95%", "predicted", "points", "note")
+	t := v.table("rates", "rate against", "fitted", "± 95%", "predicted", "points", "prediction")
+	about := map[string][]string{} // the series that a note concerns
 	for _, s := range v.Series {
-		for i, line := range []struct {
-			against string
-			fit.Rate
-			wanted bool
-		}{
-			{"the theorem's size", s.Size, true},
-			{"N alone", s.N, len(v.request.L) > 1 && len(v.request.N) > 1},
-			{"L alone", s.L, len(v.request.L) > 1 && len(v.request.N) > 1},
-			{"width × depth", s.WidthDepth, s.Size.Fitted != nil},
-			{"nonzeros", s.Nonzeros, s.Size.Fitted != nil},
-		} {
-			var notes []string
-			if line.Fitted == nil {
-				notes = append(notes, "no rate: "+line.Why)
+		note := func(text string) {
+			if about[text] == nil {
+				t.Notes = append(t.Notes, text)
 			}
-			if i == 0 && s.Prediction != nil {
-				notes = append(notes, predictedFrom(*s.Prediction))
-			} else if line.against == "nonzeros" && line.Predicted != nil {
-				notes = append(notes, "predicted for one cell in a weight; packing up to doubles it")
-			}
-			if _, cells := v.seriesColumns(s.Series); line.wanted {
-				t.Add(slices.Concat(cells, []sheet.Cell{sheet.Text(line.against)}, rateCells(line.Rate), []sheet.Cell{sheet.Text(strings.Join(notes, "; "))})...)
+			about[text] = append(about[text], seriesName(s.Series))
+		}
+		add := func(against string, r fit.Rate) {
+			_, cells := v.seriesColumns(s.Series)
+			t.Add(slices.Concat(cells, []sheet.Cell{sheet.Text(against)}, rateCells(r), []sheet.Cell{sheet.Text(standing(s.Prediction))})...)
+			if r.Fitted == nil {
+				note("There is no rate against " + against + ": " + r.Why + ".")
 			}
 		}
+		if p := s.Prediction; p != nil && p.Rate() == nil {
+			note("There is no prediction, since the set shows no dimension above 0; --dimension can state one.")
+		} else if p != nil {
+			note(fmt.Sprintf("The prediction is from the Hölder exponent %v and the dimension %v.", p.Exponent, p.Dimension))
+		}
+		if add("the theorem's size", s.Size); s.Size.Fitted == nil {
+			continue
+		}
+		if len(v.request.N) > 1 && len(v.request.L) > 1 {
+			add("N alone", s.N)
+			add("L alone", s.L)
+		}
+		add("width × depth", s.WidthDepth)
+		add("nonzeros", s.Nonzeros)
+	}
+	for i, text := range t.Notes {
+		if len(about[text]) < len(v.Series) {
+			t.Notes[i] = "For " + strings.Join(about[text], " and ") + ", " + strings.ToLower(text[:1]) + text[1:]
+		}
+	}
+	if len(t.Rows) > len(v.Series) {
+		t.Notes = append(t.Notes, "Against nonzeros the prediction is for a fixed depth. Deeper networks pack more cells into a weight, and do better.")
 	}
 	return t
 }
 
-func predictedFrom(p sweep.Prediction) string {
-	if p.Rate() == nil {
-		return "no prediction: the set shows no dimension above 0, but --dimension can state one"
+// standing is the weaker of a prediction's two sources.
+func standing(p *sweep.Prediction) string {
+	switch {
+	case p == nil || p.Rate() == nil:
+		return "none"
+	case p.Estimated():
+		return string(fit.Estimated)
+	case p.Exponent.Source == fit.Known:
+		return string(p.Dimension.Source)
 	}
-	return fmt.Sprintf("exponent %v, dimension %v", p.Exponent, p.Dimension)
+	return string(p.Exponent.Source)
 }

@@ -112,8 +112,9 @@ func (j *job) prepare(ctx context.Context) ([]string, error) {
 	return append(args, file.Name()), nil
 }
 
-// submitted is sbatch's answer: the job's number, and perhaps its cluster.
-var submitted = regexp.MustCompile(`^(\d+)(?:;(\S+))?$`)
+// submitted is sbatch's answer: the job's number, and perhaps its cluster. Some sites
+// wrap sbatch in a script that drops --parsable.
+var submitted = regexp.MustCompile(`^(?:Submitted batch job )?(\d+)(?:;(\S+))?$`)
 
 func (j *job) run(ctx context.Context, args []string) error {
 	sbatch := exec.CommandContext(ctx, "sbatch", args...)

@@ -30,7 +30,7 @@ type Rates struct {
 	N rate.Rate `json:"N"`
 	L rate.Rate `json:"L"`
 	// WidthDepth and Nonzeros are against the networks as they were measured. The
-	// nonzeros' prediction is half the others, since a weight holds a bounded number of cells.
+	// nonzeros' prediction is half the others: at a fixed depth they grow as N².
 	WidthDepth rate.Rate `json:"width_depth"`
 	Nonzeros   rate.Rate `json:"nonzeros"`
 }

@@ -7,11 +7,17 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // apply styles an axis, and makes it span the values with a share of their range to spare.
 func (a Axis) apply(to *plot.Axis, values []float64, spare float64) {
-	to.Label.Text, to.Label.TextStyle.Font, to.Label.Padding = printable(a.Label), face(fontSize), 2
+	if a.Label != "" {
+		// This only keeps room for drawLabelled. On a logarithmic axis the library takes its
+		// own label to lie near the end, and shrinks the plot for it.
+		to.Label.Text, to.Label.TextStyle.Font, to.Label.Padding = " ", face(fontSize), 2
+	}
 	to.Tick.Label.Font, to.Tick.Label.Handler = face(fontSize-1), powers{plot.DefaultTextHandler}
 	to.Tick.Length, to.Padding = 3, 0
 	forth, back := func(v float64) float64 { return v }, func(v float64) float64 { return v }
@@ -39,6 +45,16 @@ func (a Axis) apply(to *plot.Axis, values []float64, spare float64) {
 		}
 		to.Min, to.Max, to.Tick.Marker, to.Tick.Label.Handler = -0.5, float64(len(ticks))-0.5, ticks, plot.DefaultTextHandler
 	}
+}
+
+// drawLabelled draws a plot whose axes were styled by x and y.
+func drawLabelled(c draw.Canvas, p *plot.Plot, x, y Axis) {
+	p.Draw(c)
+	data, style := p.DataCanvas(c), plain(fontSize)
+	style.XAlign = draw.XCenter
+	c.FillText(style, vg.Point{X: data.Center().X, Y: c.Min.Y}, printable(x.Label))
+	style.Rotation, style.YAlign = math.Pi/2, draw.YTop
+	c.FillText(style, vg.Point{X: c.Min.X, Y: data.Center().Y}, printable(y.Label))
 }
 
 const mostLabels = 6

@@ -49,7 +49,7 @@ func (f Figure) strips() (strips []strip) {
 			height = sharedHeight
 		}
 		strips = append(strips, strip{height + margin, func(c draw.Canvas) {
-			plots[i].Draw(draw.Crop(c, inset-insetOf(plots[i]), -margin, 0, -margin))
+			drawLabelled(draw.Crop(c, inset-insetOf(plots[i]), -margin, 0, -margin), plots[i], panel.X, panel.Y)
 		}})
 		if panel.Map != nil {
 			strips = append(strips, strip{scaleHeight, func(c draw.Canvas) { panel.Map.drawScale(draw.Crop(c, inset-margin, -margin, 0, -margin)) }})
@@ -68,7 +68,7 @@ func (panel Panel) plot() *plot.Plot {
 	var xs, ys []float64
 	spare := 0.04
 	if m := panel.Map; m != nil {
-		p.Add(m.picture())
+		p.Add(m.bold().picture())
 		xs, ys, spare = []float64{m.XMin, m.XMax}, []float64{m.YMin, m.YMax}, 0.02
 	} else {
 		faint := draw.LineStyle{Color: color.Gray{0xe4}, Width: 0.3}

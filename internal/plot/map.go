@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette"
@@ -38,6 +39,27 @@ func (m *Map) top() (top float64) {
 	return top
 }
 
+// bold thickens a map that is nearly empty, such as a curve's: each pixel takes the
+// largest value among its neighbours.
+func (m *Map) bold() *Map {
+	filled := slices.DeleteFunc(slices.Clone(m.Values), math.IsNaN)
+	if len(filled) > len(m.Values)/25 {
+		return m
+	}
+	bold, rows := *m, len(m.Values)/m.Columns
+	bold.Values = slices.Clone(m.Values)
+	for i, v := range m.Values {
+		for y := max(i/m.Columns-1, 0); y < min(i/m.Columns+2, rows); y++ {
+			for x := max(i%m.Columns-1, 0); x < min(i%m.Columns+2, m.Columns); x++ {
+				if at := &bold.Values[y*m.Columns+x]; v > *at || math.IsNaN(*at) {
+					*at = v
+				}
+			}
+		}
+	}
+	return &bold
+}
+
 // picture repeats each pixel, or viewers would blur it into its neighbours.
 func (m *Map) picture() plot.Plotter {
 	const repeat = 4
@@ -66,5 +88,5 @@ func (m *Map) drawScale(c draw.Canvas) {
 	Axis{Label: m.Label}.apply(&p.X, []float64{0, scale.XMax}, 0)
 	p.HideY()
 	p.Y.Padding, p.BackgroundColor = 0, nil
-	p.Draw(c)
+	drawLabelled(c, p, Axis{Label: m.Label}, Axis{})
 }

@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -53,12 +54,28 @@ func TestFormats(t *testing.T) {
 func TestOnePixelOfAMapShows(t *testing.T) {
 	m := &Map{XMax: 1, YMax: 1, Columns: 240, Values: make([]float64, 240*240)}
 	m.Values[200*240+40] = 1
-	img, err := png.Decode(bytes.NewReader(saved(t, t.TempDir(), Figure{Panels: []Panel{{Map: m}}}, ".png")))
+	figure := Figure{Panels: []Panel{{Map: m}}}
+	t.Run("png", func(t *testing.T) { darkInUpperLeft(t, saved(t, t.TempDir(), figure, ".png")) })
+	for extension, renderer := range map[string][]string{".pdf": {"pdftoppm", "-r", "300", "-png"}, ".svg": {"rsvg-convert", "-d", "300", "-p", "300"}} {
+		t.Run(extension[1:], func(t *testing.T) {
+			render := exec.Command(renderer[0], renderer[1:]...)
+			if render.Err != nil {
+				t.Skip(render.Err)
+			}
+			render.Stdin = bytes.NewReader(saved(t, t.TempDir(), figure, extension))
+			picture, _ := render.Output()
+			darkInUpperLeft(t, picture)
+		})
+	}
+}
+
+func darkInUpperLeft(t *testing.T, picture []byte) {
+	img, err := png.Decode(bytes.NewReader(picture))
 	if err != nil {
 		t.Fatal(err)
 	}
 	darkest := color.RGBAModel.Convert(shades[len(shades)-1])
-	for y := range img.Bounds().Dy() / 3 { // the upper left
+	for y := range img.Bounds().Dy() / 3 {
 		for x := range img.Bounds().Dx() / 2 {
 			if color.RGBAModel.Convert(img.At(x, y)) == darkest {
 				return

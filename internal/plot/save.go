@@ -23,8 +23,8 @@ var canvases = map[string]func(w, h vg.Length) vg.CanvasWriterTo{
 	".png": func(w, h vg.Length) vg.CanvasWriterTo {
 		return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(w, h), vgimg.UseDPI(300))}
 	},
-	".svg": func(w, h vg.Length) vg.CanvasWriterTo { return vgsvg.New(w, h) },
-	".pdf": func(w, h vg.Length) vg.CanvasWriterTo { return outlined{vgpdf.New(w, h)} },
+	".svg": func(w, h vg.Length) vg.CanvasWriterTo { return svgCanvas{vgsvg.New(w, h)} },
+	".pdf": func(w, h vg.Length) vg.CanvasWriterTo { return pdfCanvas{vgpdf.New(w, h)} },
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -32,15 +32,23 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 // Check reports whether a figure could be saved to path, so that long work need
 // not be done in vain.
 func Check(path string) error {
-	if canvases[extension(path)] == nil {
-		return refusal.Errorf("a figure's file ends in .png, .svg or .pdf, and %s does not", path)
+	if err := CheckFormat(path); err != nil {
+		return err
 	}
 	return atomicfile.Check(path)
 }
 
+// CheckFormat is the part of Check that needs no folder.
+func CheckFormat(path string) error {
+	if canvases[extension(path)] == nil {
+		return refusal.Errorf("a figure's file ends in .png, .svg or .pdf, and %s does not", path)
+	}
+	return nil
+}
+
 // Save writes the figure in the format that path's extension names, whole or not at all.
 func (f Figure) Save(path string) error {
-	if err := Check(path); err != nil {
+	if err := CheckFormat(path); err != nil {
 		return err
 	}
 	strips, top := f.strips(), margin

@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"image/color"
 	"math"
 
 	"gonum.org/v1/plot"
@@ -34,7 +35,7 @@ func (s Series) glyph() draw.GlyphStyle {
 	return draw.GlyphStyle{Color: s.colour(), Radius: 2, Shape: shapes[max(s.Colour, 0)%len(shapes)]}
 }
 
-// ring is bolder than the library's, to stand out on a map.
+// ring has a white rim, to stand out on a map.
 type ring struct{}
 
 func (ring) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
@@ -42,6 +43,8 @@ func (ring) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 	path.Move(vg.Point{X: at.X + style.Radius, Y: at.Y})
 	path.Arc(at, style.Radius, 0, 2*math.Pi)
 	path.Close()
+	c.SetLineStyle(draw.LineStyle{Color: color.White, Width: 2.2})
+	c.Stroke(path)
 	c.SetLineStyle(draw.LineStyle{Color: style.Color, Width: 1})
 	c.Stroke(path)
 }

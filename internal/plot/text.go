@@ -46,7 +46,7 @@ func wrap(s string, style text.Style, width vg.Length) (lines []string) {
 		}
 		if n < len(rest) && len(lines) == 1 {
 			return append(lines, string(rest[:max(n-2, 0)])+"…")
-		} else if n < len(rest) && space > n/2 {
+		} else if n < len(rest) && space > n/4 {
 			n = space + 1
 		}
 		lines, rest = append(lines, strings.TrimSpace(string(rest[:n]))), rest[n:]

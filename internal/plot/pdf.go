@@ -1,17 +1,29 @@
 package plot
 
 import (
+	"image"
+
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 )
 
-// outlined draws text as shapes. The PDF canvas itself garbles whatever is not ASCII,
-// a minus sign included.
-type outlined struct{ vg.CanvasWriterTo }
+// pdfCanvas mends two faults of the library's.
+type pdfCanvas struct{ vg.CanvasWriterTo }
 
-func (c outlined) FillString(face font.Face, at vg.Point, text string) {
+// DrawImage turns the image the right way up.
+func (c pdfCanvas) DrawImage(r vg.Rectangle, img image.Image) {
+	c.Push()
+	defer c.Pop()
+	c.Translate(vg.Point{Y: r.Min.Y + r.Max.Y})
+	c.Scale(1, -1)
+	c.CanvasWriterTo.DrawImage(r, img)
+}
+
+// FillString draws text as shapes, since all that is not ASCII would be garbled,
+// a minus sign included.
+func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	em := fixed.Int26_6(face.Face.UnitsPerEm())
 	scale := face.Font.Size / vg.Length(em)
 	var path vg.Path

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/evalgpu/evalgpu/experiment/sweep"
+)
+
+const asCommand = "EVALGPU_TEST_AS_COMMAND"
+
+// TestMain lets the test binary stand in for the command, in the processes that tests
+// and batch scripts start.
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	_ = os.Setenv(asCommand, "1")
+	os.Exit(m.Run())
+}
+
+func started(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	self, _ := os.Executable()
+	process := exec.CommandContext(t.Context(), self, args...)
+	if err := process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return process
+}
+
+func smallSweep(more ...string) []string {
+	return append([]string{"sweep", "--target", "sin(2*pi*x)", "-N", "2,4,8", "-L", "1,2", "--samples", "2000"}, more...)
+}
+
+// machineFacts are all that may differ between two runs.
+var machineFacts = regexp.MustCompile(`"(points_per_second|device)": .*`)
+
+func sameResults(t *testing.T, a, b string) {
+	t.Helper()
+	if a, b = machineFacts.ReplaceAllString(a, ""), machineFacts.ReplaceAllString(b, ""); a != b || !strings.Contains(a, `"lower"`) {
+		t.Errorf("the results differ:\n%s\n%s", a, b)
+	}
+}
+
+// storedResults returns the files, whose timings would change if a task ran again.
+func storedResults(dir string) map[string]string {
+	files := map[string]string{}
+	entries, _ := os.ReadDir(filepath.Join(dir, "results"))
+	for _, entry := range entries {
+		if content, err := os.ReadFile(filepath.Join(dir, "results", entry.Name())); err == nil && filepath.Ext(entry.Name()) == ".json" {
+			files[entry.Name()] = string(content)
+		}
+	}
+	return files
+}
+
+func TestSweepSurvivesKillsAndRivals(t *testing.T) {
+	dir, kept := t.TempDir(), map[string]string{}
+	unchanged := func() {
+		now := storedResults(dir)
+		for name, content := range kept {
+			if now[name] != content {
+				t.Errorf("%s was done again", name)
+			}
+		}
+		kept = now
+	}
+	for round := range 4 { // the first is killed as it starts, the others some time after a further result
+		process := started(t, smallSweep("-o", dir)...)
+		for deadline := time.Now().Add(time.Minute); round > 0 && len(storedResults(dir)) < round && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(time.Duration(round) * 3 * time.Millisecond)
+		_ = process.Process.Kill()
+		_ = process.Wait()
+		unchanged()
+	}
+	rival := started(t, smallSweep("-o", dir, "--threads", "1")...)
+	sameResults(t, succeeds(t, smallSweep("-o", dir, "--json")...), succeeds(t, smallSweep("--json")...))
+	if unchanged(); rival.Wait() != nil {
+		t.Error("the rival failed")
+	}
+}
+
+func TestShardsMakeUpASweep(t *testing.T) {
+	dir := t.TempDir()
+	if half := decoded[sweep.Summary](t, smallSweep("-o", dir, "--shard", "1/2")...); len(half.Rows) != 3 || len(half.Missing) != 3 {
+		t.Errorf("%d rows, and missing %v", len(half.Rows), half.Missing)
+	}
+	for _, format := range []string{"csv", "markdown", "latex"} {
+		if table := succeeds(t, "report", dir, "--format", format); !strings.Contains(table, "Incomplete: 3 of 6 tasks missing") {
+			t.Errorf("the table hides what is missing:\n%s", table)
+		}
+	}
+	succeeds(t, smallSweep("-o", dir, "--shard", "0/2")...)
+	sameResults(t, succeeds(t, "report", dir, "--json"), succeeds(t, smallSweep("--json")...))
+	refuses(t, "seed is 0 there and 1 here", smallSweep("-o", dir, "--seed", "1")...)
+	refuses(t, "made by sweep", "eval", "--target", "x", "-N", "1", "-L", "1", "-o", dir)
+	refuses(t, "no task", "work", dir, "N=3_L=1")
+}
+
+func TestASizeTooLargeFailsAlone(t *testing.T) {
+	args := []string{"sweep", "--target", "x", "-N", "2,10000000,4", "-L", "2", "--samples", "100", "-o", t.TempDir()}
+	status, stdout, stderr := evalgpu(t, args...)
+	if words := strings.Join(strings.Fields(stdout), " "); status != 1 || !strings.Contains(stderr, "N=10000000_L=2") ||
+		!strings.Contains(words, "at least 3 different sizes") || !strings.Contains(words, "would fit") {
+		t.Errorf("exit status %d\n%s%s", status, stdout, stderr)
+	}
+	if summary := decoded[sweep.Summary](t, "report", args[len(args)-1]); len(summary.Rows) != 2 || summary.Rate.Fitted != nil || len(summary.Missing) != 1 {
+		t.Errorf("got %+v", summary)
+	}
+}
+
+func TestBadSweepsLeaveNoFolder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	for message, args := range map[string][]string{
+		"asked for twice": {"-N", "2"},
+		"at least 1":      {"-L", "0"},
+		"cannot use":      {"-N", "2,,3"},
+		"no precision":    {"--precision", "float64,half"},
+		"is +Inf at":      {"--target", "1/x"},
+		"no method":       {"--method", "magic"},
+		"i/n":             {"--shard", "3/2"},
+		"needs --slurm":   {"--jobs", "2"},
+		"only flags":      {"--", "--partition=gpu"},
+		".png, .svg":      {"--plot", "rates.jpg"},
+	} {
+		refuses(t, message, slices.Concat(smallSweep("-o", dir), args)...)
+	}
+	if _, err := os.Stat(dir); err == nil {
+		t.Error("the folder was made")
+	}
+	refuses(t, "with -o", smallSweep("--shard", "1/2")...)
+	refuses(t, "no experiment", "report", dir)
+}
+
+func TestSplitEvalGivesTheSameAnswer(t *testing.T) {
+	for _, args := range [][]string{
+		{"eval", "--target", "franke", "-N", "2", "-L", "2", "--smoothing", "none", "--prove=false", "--p", "3", "--samples", "50000", "--json"},
+		{"eval", "--target", "x*y", "--on", "koch", "-N", "4", "-L", "1", "--samples", "20000", "--precision", "float64", "--json"},
+	} {
+		inParts := append(slices.Clone(args), "--parts", "7", "-o", t.TempDir(), "--shard")
+		if first := succeeds(t, append(inParts, "1/2")...); strings.Contains(first, "lower") {
+			t.Errorf("half the parts gave an answer: %s", first)
+		}
+		var merged, whole map[string]any
+		_ = json.Unmarshal([]byte(succeeds(t, append(inParts, "2/2")...)), &merged)
+		_ = json.Unmarshal([]byte(succeeds(t, args...)), &whole)
+		for _, report := range []map[string]any{merged, whole} {
+			delete(report, "missing")
+			delete(report["run"].(map[string]any), "points_per_second")
+		}
+		if !reflect.DeepEqual(merged, whole) {
+			t.Errorf("in parts: %v\nwhole: %v", merged, whole)
+		}
+	}
+	refuses(t, "evalgpu construct", "eval", "--target", "x", "-N", "1", "-L", "1", "-o", "net.safetensors")
+}
+
+// The folder in testdata is never regenerated: users keep folders like it.
+func TestReportReadsVersion1(t *testing.T) {
+	dir := t.TempDir()
+	if summary := decoded[sweep.Summary](t, "report", "testdata/sweep-v1", "-o", dir); summary.Rate.String() != "-1.09 ± 1.83" || len(summary.Missing) != 1 {
+		t.Errorf("got %v, missing %v", summary.Rate, summary.Missing)
+	}
+	for _, name := range []string{"errors.csv", "errors.md", "rates.tex", "rates.png", "rates-nonzeros.svg", "rates-width-depth.pdf"} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Size() < 100 {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestPlotFlag(t *testing.T) {
+	for text, args := range map[string][]string{
+		"network":             {"eval", "--target", "x<0.5 ? x : 0.5", "-N", "1", "-L", "1", "--samples", "100"},
+		"worst error in each": {"eval", "--target", "x", "--on", writeFile(t, "<&>.csv", "0,0,1\n1,2,3\n2,1,0\n"), "-N", "2", "-L", "1"},
+		"dimension 0.6":       {"cover", "cantor"},
+		"training error":      {"train", "--data", writeFile(t, "t.csv", "0,0\n1,2\n2,1\n"), "--hidden", "4", "--steps", "20"},
+		"predicted −2.00":     smallSweep(),
+	} {
+		path := filepath.Join(t.TempDir(), "figure.svg")
+		succeeds(t, append(args, "--plot", path)...)
+		if svg, _ := os.ReadFile(path); !strings.Contains(string(svg), ">"+text) {
+			t.Errorf("%q: the figure does not say %q", args, text)
+		}
+		refuses(t, "cannot write", append(args, "--plot", filepath.Join(path, "figure.svg"))...)
+	}
+}
