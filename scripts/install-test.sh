@@ -50,8 +50,8 @@ awk '/^```go/ { block = ""; inside = 1; next }
      inside { block = block $0 "\n" }' ../clone/docs/library.md >main.go
 [ -s main.go ] || fail "docs/library.md has no complete program"
 quietly go mod init example
-quietly go get "$module@$version"
-quietly go get .
+quietly go mod edit -require "$module@v0.0.0" -replace "$module=$work/clone"
+quietly go mod tidy
 output=$(quietly go run .)
-[ -n "$output" ] || fail "the library's example printed nothing"
-echo "ok: the library's example, which printed: $output"
+grep --quiet --fixed-strings "prints \`$output\`" ../clone/docs/library.md || fail "the library's example printed $output, which its page does not say"
+echo "ok: the library's example"
