@@ -61,6 +61,7 @@ func run(ctx context.Context, path string, stdout io.Writer) error {
 	}
 	c.conformance(ctx, cards)
 	c.evals(ctx)
+	c.training(ctx)
 	if !c.simulated {
 		c.speeds(ctx)
 	}

@@ -14,9 +14,9 @@ func (j Job) defaultRate() float64 {
 	widths := j.widths()
 	depth, width := float64(max(1, len(widths)-2)), float64(slices.Max(widths[1:]))
 	if j.Optimizer == SGD {
-		return min(0.03, 1/(width*depth))
+		return min(0.02, 1/width, 8/(width*depth))
 	}
-	return min(0.01, 1/(width*depth))
+	return min(0.01, 2/(width*depth))
 }
 
 // update returns that of a step, counted from 0.
@@ -45,21 +45,29 @@ func (s Schedule) factor(step, steps int) float64 {
 // A constructed network extracts bits, and a step that would suit a trained one
 // destroys it. So fine-tuning tries rates from 10⁻³ down, by factors of ten.
 const (
-	trialRates = 12
+	trialRates = 15
 	trialSteps = 32
 )
 
-// findRate returns the rate after whose trial the loss on the first batches is least.
+// previewSteps is the number of batches that are looked at before training begins.
+func (j Job) previewSteps() int {
+	if j.Rate == 0 {
+		return trialSteps + j.probeSteps()
+	}
+	return j.probeSteps()
+}
+
+// findRate returns the rate after whose trial the loss on the next batches is least.
 func (s *session) findRate(ctx context.Context) (best float64, err error) {
 	start, err := s.trainer.State()
 	if err != nil {
 		return 0, err
 	}
-	steps, least := min(trialSteps, s.Steps), math.Inf(1)
+	least := math.Inf(1)
 	for i := range trialRates {
 		rate := math.Pow10(-3 - i)
-		_, trialErr := s.take(ctx, 0, steps, func(int) float64 { return rate })
-		losses, lossErr := s.take(ctx, 0, min(s.probeSteps(), s.Steps), func(int) float64 { return 0 })
+		_, trialErr := s.take(ctx, 0, trialSteps, func(int) float64 { return rate })
+		losses, lossErr := s.take(ctx, trialSteps, s.probeSteps(), func(int) float64 { return 0 })
 		if err := errors.Join(trialErr, lossErr, s.trainer.SetState(start)); err != nil {
 			return 0, err
 		}

@@ -71,7 +71,7 @@ func (j Job) stretch() int { return (j.Steps-1)/curvePoints + 1 }
 
 func (s *session) result(c *checkpoint) *Result {
 	r := &Result{
-		Outcome: Trained, Step: c.Step, Options: s.Options, ValuesSeen: s.source.seen(max(min(c.Step+1, s.Steps), s.probeSteps())),
+		Outcome: Trained, Step: c.Step, Options: s.Options, ValuesSeen: s.source.seen(max(min(c.Step+1, s.Steps), s.previewSteps())),
 		Curve: []CurvePoint{}, Seconds: time.Since(c.began).Seconds(), Device: s.trainer.Device(), Precision: s.trainer.Precision(), Notes: []string{},
 	}
 	r.Options.Rate = c.Rate

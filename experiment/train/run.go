@@ -82,7 +82,7 @@ func Estimate(ctx context.Context, job Job) (_ time.Duration, err error) {
 	defer func() { err = errors.Join(err, s.trainer.Close()) }()
 	setup, steps := time.Since(began), s.Steps
 	if s.Rate == 0 {
-		steps += trialRates * (min(trialSteps, s.Steps) + s.probeSteps())
+		steps += trialRates * s.previewSteps()
 	}
 	for group := 1; ; group *= 2 {
 		began = time.Now()

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/train"
+)
+
+type trained struct {
+	sup.Report
+	Training train.Result
+}
+
+func quickTraining(args ...string) []string {
+	return append([]string{"train", "--steps", "300", "--batch", "64", "--samples", "2000", "--device", "cpu"}, args...)
+}
+
+func TestATrainedNetworkRemembersItsProblem(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "net.safetensors")
+	first := decoded[trained](t, quickTraining("--target", "x^2", "--on", "[3,5]", "--hidden", "16x2", "-o", path, "--checkpoint-every", "1ns")...)
+	again := decoded[sup.Report](t, "eval", path, "--samples", "2000", "--device", "cpu")
+	if first.Training.Outcome != train.Trained || !(*first.Sup.Lower < 0.3) || *again.Sup.Lower != *first.Sup.Lower {
+		t.Errorf("%s with the error %v, and eval finds %v", first.Training.Outcome, *first.Sup.Lower, *again.Sup.Lower)
+	}
+	if files, _ := os.ReadDir(folder); len(files) != 1 {
+		t.Errorf("the folder has %v", files)
+	}
+	for _, flag := range []string{"--like", "--from"} {
+		if r := decoded[trained](t, quickTraining(flag, path)...); r.Set != first.Set || r.Network.Width != 16 || r.Network.Depth != 2 {
+			t.Errorf("%s gives %+v on %s", flag, r.Network, r.Set)
+		}
+	}
+}
+
+func TestTrainingOnATable(t *testing.T) {
+	text := "year,price\n"
+	for year := 1950; year < 2000; year++ {
+		text += fmt.Sprintf("%d,%d\n", year, 1000*max(year-1970, 0))
+	}
+	args := quickTraining("--data", writeFile(t, "prices.csv", text), "--hidden", "16,8")
+	if r := decoded[trained](t, args...); r.Training.ValuesSeen != 50 || !(r.Training.Fit.Max < 1500) || r.Sup.Lower != nil || r.Network.Width != 16 {
+		t.Errorf("saw %d values and fits them to %+v, with %+v", r.Training.ValuesSeen, r.Training.Fit, r.Report)
+	}
+	if screen := succeeds(t, append(args, "--target", "1000*max(x-1970,0)", "--on", "[1950,1999]")...); !strings.Contains(screen, "Fit") || !strings.Contains(screen, "Sup error") {
+		t.Error(screen)
+	}
+	refuses(t, "as it is", append(args, "--noise", "1")...)
+}
+
+func TestDivergedTrainingFailsAndSavesNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "net.safetensors")
+	status, stdout, stderr := evalgpu(t, quickTraining("--target", "x", "--hidden", "8", "--optimizer", "sgd", "--rate", "1e6", "-o", path, "--json")...)
+	if _, err := os.Stat(path); status != 1 || !strings.Contains(stdout, `"diverged"`) || !strings.Contains(stderr, "at step") || err == nil {
+		t.Errorf("exit status %d: %s%s", status, stdout, stderr)
+	}
+}
+
+func TestBadTraining(t *testing.T) {
+	refuses(t, "hidden", "train", "--target", "x")
+	refuses(t, "64x4", "train", "--target", "x", "--hidden", "wide")
+	refuses(t, "memory", "train", "--target", "x", "--hidden", "40000x1000")
+	refuses(t, "name a target", "train", "--hidden", "8")
+	refuses(t, "cannot write", "train", "--target", "x", "--hidden", "8", "-o", filepath.Join(t.TempDir(), "no", "net"))
+}

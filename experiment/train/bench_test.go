@@ -1,0 +1,23 @@
+package train
+
+import (
+	"testing"
+
+	"github.com/evalgpu/evalgpu/engine"
+)
+
+func BenchmarkStep(b *testing.B) {
+	for _, device := range engine.Devices() {
+		for _, hidden := range []string{"64x4", "64x36", "256x8"} {
+			if !device.Usable || device.Simulated || device.ID == "cpu:go" {
+				continue
+			}
+			b.Run(device.ID+"/"+hidden, func(b *testing.B) {
+				s := must(open(b.Context(), Job{Problem: posed(wave, ""), Options: Options{Hidden: must(ParseHidden(hidden))}, Engine: engine.Options{Device: device.ID}}))
+				defer s.trainer.Close()
+				b.ResetTimer()
+				must(s.take(b.Context(), 0, b.N, func(int) float64 { return s.Rate / 10 }))
+			})
+		}
+	}
+}

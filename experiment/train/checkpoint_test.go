@@ -1,0 +1,76 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/progress"
+)
+
+// interrupt runs a job until it reports a step, and returns what its checkpoint held just before.
+func interrupt(t *testing.T, job Job, step int64) (beforeCancel []byte) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := Run(progress.With(ctx, func(stage string, done, _ int64) {
+		if stage == "training" && done >= step {
+			beforeCancel, _ = os.ReadFile(job.Checkpoint)
+			cancel()
+		}
+	}), job)
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("the run ended with %v", err)
+	}
+	return beforeCancel
+}
+
+func TestAResumedRunGivesTheSameBits(t *testing.T) {
+	sampled, tuned := small(wave, ""), small(wave, "")
+	sampled.Points, sampled.Noise, sampled.Optimizer = 100, 0.1, SGD
+	tuned.Hidden, tuned.From = nil, constructed(t, 2, 2)
+	for _, job := range []Job{small("franke", ""), sampled, tuned} {
+		want := must(Run(t.Context(), job))
+		job.Checkpoint = filepath.Join(t.TempDir(), "run")
+		interrupt(t, job, 5)
+		job.CheckpointEvery = time.Nanosecond
+		killed := interrupt(t, job, 50)
+		if err := os.WriteFile(job.Checkpoint, killed, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		job.Engine.Threads = 1
+		got := must(Run(t.Context(), job))
+		if got.Resumed < 50 || got.Network.Hash() != want.Network.Hash() || !slices.Equal(got.Curve, want.Curve) || got.Options.Rate != want.Options.Rate {
+			t.Errorf("%+v: resumed after step %d, and ends elsewhere", job.Options, got.Resumed)
+		}
+	}
+}
+
+func TestAnotherRunsCheckpointIsRefusedAndKept(t *testing.T) {
+	job := small(wave, "")
+	job.Checkpoint = filepath.Join(t.TempDir(), "run")
+	interrupt(t, job, 5)
+	saved := must(os.ReadFile(job.Checkpoint))
+	for _, change := range []func(*Job){
+		func(j *Job) { j.Seed++ },
+		func(j *Job) { j.Steps++ },
+		func(j *Job) { j.Problem = posed("x", "") },
+		func(j *Job) { j.Engine.Precision = engine.Float64 },
+	} {
+		other := job
+		change(&other)
+		refused(t, "other data or options", other)
+	}
+	if !slices.Equal(must(os.ReadFile(job.Checkpoint)), saved) {
+		t.Error("the checkpoint was overwritten")
+	}
+	if err := os.Truncate(job.Checkpoint, int64(len(saved)/2)); err != nil {
+		t.Fatal(err)
+	}
+	refused(t, "damaged", job)
+}
