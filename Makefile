@@ -36,7 +36,7 @@ lint:
 	tools=$$(scripts/toolbox.sh lint)/bin && \
 	  $$tools/golangci-lint run --build-tags acceptance && \
 	  $(CUDA) $$tools/golangci-lint run --build-tags gpu ./engine/... ./cmd/... && \
-	  $$tools/ruff check --no-cache bench && $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null bench
+	  $$tools/ruff check --no-cache bench network && $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null bench network
 
 generate:
 	go generate ./...

@@ -20,6 +20,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
 func trainCommand() *cobra.Command {
@@ -112,10 +113,10 @@ func (t *training) prepare() (err error) {
 	var model *network.Network
 	switch {
 	case t.like != "":
-		model, err = network.Load(t.like)
+		model, err = netfile.Load(t.like)
 		job.Like = model
 	case t.from != "":
-		model, err = network.Load(t.from)
+		model, err = netfile.Load(t.from)
 		job.From = model
 	default:
 		job.Hidden, err = train.ParseHidden(t.hidden)
@@ -175,7 +176,7 @@ func (t *training) run() (*train.Result, error) {
 		return nil, err
 	}
 	if t.path != "" && result.Network != nil {
-		if err := result.Network.Save(t.path); err != nil {
+		if err := netfile.Save(t.path, result.Network); err != nil {
 			return nil, err
 		}
 	}
