@@ -3,13 +3,12 @@ package construct
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/construct/internal/parallel"
 	"github.com/evalgpu/evalgpu/construct/internal/poly"
-	"github.com/evalgpu/evalgpu/domain"
-	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/formula"
 )
 
@@ -22,8 +21,19 @@ type polynomials struct {
 	of      [][]float64
 	quantum int
 	radius  float64          // bounds |t_i| on the set
+	powers  []float64        // bounds each monomial there
 	values  formula.Interval // holds all that the network can compute for a polynomial
 	budget  float64          // bounds the error of its products
+}
+
+// newPolynomials returns a table of zeros.
+func newPolynomials(tiles *tiling, basis *poly.Basis) *polynomials {
+	p := &polynomials{tiling: tiles, basis: basis}
+	for j, offsets := range p.grid.Offsets {
+		p.radius = max(p.radius, 0.5+shiftStep+floats.Norm(offsets, math.Inf(1)))
+		p.of = append(p.of, make([]float64, p.covers[j].Len()*len(basis.Terms)))
+	}
+	return p
 }
 
 func (p *polynomials) at(j, cell int) []float64 {
@@ -66,10 +76,8 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 	if tiles.isolates {
 		target = &expander{problem: target.problem, basis: poly.NewBasis(len(tiles.grid.Scale), 0)}
 	}
-	p := &polynomials{tiling: tiles, basis: target.basis, radius: 0.5 + shiftStep}
-	for _, offsets := range p.grid.Offsets {
-		p.radius = max(p.radius, 0.5+shiftStep+floats.Norm(offsets, math.Inf(1)))
-	}
+	p := newPolynomials(tiles, target.basis)
+	p.powers = p.basis.Powers(slices.Repeat([]float64{p.radius}, len(p.grid.Scale)))
 	widths := make([]float64, len(p.grid.Scale))
 	for i, scale := range p.grid.Scale {
 		widths[i] = 1 / scale
@@ -80,7 +88,6 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 	}
 	filler := filler{p, target, target.problem.Set.Bounds(), p.basis.Powers(widths), floats.Norm(sample.values, math.Inf(1))}
 	for j, c := range p.covers {
-		p.of = append(p.of, make([]float64, c.Len()*len(p.basis.Terms)))
 		err := parallel.Chunks(ctx, "expanding the target", c.Len(), 64, func(first, end int) (err error) {
 			for cell := first; cell < end && err == nil; cell++ {
 				err = filler.fill(j, cell)
@@ -92,57 +99,4 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 		}
 	}
 	return p, g.round(p, p.errorOn(sample), wordLimit)
-}
-
-// A filler writes the polynomials before they are rounded.
-type filler struct {
-	*polynomials
-	target  *expander
-	bounds  domain.Box
-	perCell []float64 // turns each coefficient into units of cells
-	size    float64   // the target's, on a sample
-}
-
-// fill expands the target at a cell's centre. That need not lie on the set, and may be
-// a singularity. If the result is undefined or wild, it expands at a point of the set,
-// and failing that keeps the value there. The proof takes whatever was stored.
-func (f filler) fill(j, cell int) error {
-	const wild = 1 << 10
-	c, coefficients := f.covers[j], f.at(j, cell)
-	onSet := pointNear(c, cell)
-	value, err := valueAt(f.target.problem, onSet)
-	if err != nil {
-		return err
-	}
-	centre := make([]float64, len(f.bounds))
-	for i, k := range c.Cell(cell) {
-		centre[i] = clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
-	}
-	places := [][]float64{centre, onSet}
-	if f.isolates {
-		places = nil
-	}
-	for _, x := range places {
-		floats.Mul(f.target.at(coefficients[:0], x), f.perCell)
-		t := f.local(j, cell, x)
-		floats.Scale(-1, t)
-		f.basis.Move(coefficients, t)
-		if floats.Norm(coefficients, 1) <= min(wild*max(f.size, math.Abs(value)), largestValue) {
-			return nil
-		}
-	}
-	clear(coefficients)
-	coefficients[0] = value
-	return nil
-}
-
-// pointNear returns a point of the set in a cell, or else in a cell found about then.
-func pointNear(c *cover.Cover, cell int) []float64 {
-	for away := 0; ; away++ {
-		for _, i := range []int{cell - away, cell + away} {
-			if i >= 0 && i < c.Len() && c.Point(i) != nil {
-				return c.Point(i)
-			}
-		}
-	}
 }
