@@ -53,8 +53,6 @@ type Result struct {
 	Upper float64
 	// Witnesses are the points at which the proof raised the lower end, the worst first.
 	Witnesses []Witness
-	// Scale is the largest magnitude of the network or the target at a point tried.
-	Scale float64
 	// Regions is how many parts of the set were bounded.
 	Regions int64
 	Stop    Stop

@@ -87,6 +87,7 @@ func TestCloudIsSettledOutright(t *testing.T) {
 func TestStops(t *testing.T) {
 	ramp := layers(1, [][]float64{{0, 1}}, [][]float64{{0, 1}})
 	huge := layers(1, [][]float64{{0, 1e300}}, [][]float64{{0, 1e300}})
+	faint := layers(1, [][]float64{{0, 1e-200}}, [][]float64{{0, 1e-200}}, [][]float64{{0, 1e200}}, [][]float64{{0, 1e200}})
 	for name, c := range map[string]struct {
 		net      *network.Network
 		target   string
@@ -98,6 +99,7 @@ func TestStops(t *testing.T) {
 		"no time":   {ramp, "x^2", time.Nanosecond, Time, 0.25, 2},
 		"a pole":    {ramp, "1/(x-0.5)", time.Minute, Rounding, inf, inf},
 		"overflow":  {huge, "x", time.Minute, Rounding, inf, inf},
+		"underflow": {faint, "0", time.Minute, Rounding, 1, inf},
 		"a cusp":    {ramp, "sqrt(x)", time.Minute, Closed, 0.25, 0.2525},
 		"a jump":    {ramp, "floor(3*x)/3", time.Minute, Closed, 1.0 / 3, 1.01 / 3},
 		"no inputs": {ramp, "3", time.Minute, Closed, 3, 3.03},

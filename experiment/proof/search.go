@@ -157,8 +157,8 @@ func (s *search) record(t *step) {
 		if e.Lo > s.lower {
 			s.lower, s.Witnesses = e.Lo, append(s.Witnesses, Witness{slices.Clone(t.x), e.Lo})
 		}
-		size := max(t.y.Abs().Lo, t.f.Abs().Lo)
-		s.Scale, s.floor = max(s.Scale, size), max(s.floor, e.Hi+16*ulp*size, 0x1p20*underflow)
+		// A region's bound has some rounding that a point's may be spared.
+		s.floor = max(s.floor, e.Hi+16*ulp*t.f.Mag(), 0x1p20*underflow)
 	} else {
 		s.floor = inf
 	}

@@ -33,8 +33,8 @@ type Attempt struct {
 
 const (
 	maxAutoDimension = 3
-	// A bound so many times larger than every value seen says nothing of the network.
-	vacuous = 1000
+	// A bound so many times larger than the target, the error found and 1 says nothing of the network.
+	vacuous = 1e6
 )
 
 // dimension is that of the set where it is known, and otherwise no less.
@@ -88,7 +88,7 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 		result.Stop = proof.Closed
 	}
 	m.report.Sup.Weights = &Attempt{finite(result.Upper), result.Stop, result.Regions, seconds}
-	m.adoptProof(result, witness.err)
+	m.adoptProof(result, witness.err+f.Enclose(m.Set.Bounds()).Mag())
 	return witness, nil
 }
 
@@ -98,7 +98,7 @@ var whyOpen = map[proof.Stop]string{
 	proof.Rounding: "float64 cannot bound the error more closely, even at single points",
 }
 
-func (m *measurement) adoptProof(result *proof.Result, lower float64) {
+func (m *measurement) adoptProof(result *proof.Result, scale float64) {
 	bracket, upper := &m.report.Sup, result.Upper
 	switch {
 	case finite(upper) == nil && result.Stop == proof.Rounding:
@@ -107,7 +107,7 @@ func (m *measurement) adoptProof(result *proof.Result, lower float64) {
 		m.note("The proof from the weights had no finite bound when %s.", whyOpen[result.Stop])
 	case bracket.Upper != nil && *bracket.Upper < upper:
 		m.note("The proof from the weights reached about %.5g, and the construction's bound is smaller.", upper)
-	case upper > vacuous*max(result.Scale, lower):
+	case upper > vacuous*max(scale, 1):
 		m.note("The proof from the weights had only the useless bound %.2g when %s.", upper, whyOpen[result.Stop])
 	default:
 		bracket.Upper, bracket.Proof = &upper, new(ByWeights)

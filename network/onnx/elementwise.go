@@ -19,7 +19,7 @@ func arithmetic(f *folder, n node, in []value) (value, error) {
 
 // alignedAt appends axes of length 1, so that v's first axis broadcasts to the given one.
 func (v value) alignedAt(axis, rank int) value {
-	if axis >= 0 && axis+len(v.dims) < rank {
+	if axis >= 0 && axis < rank-len(v.dims) {
 		v.dims = slices.Concat(v.dims, slices.Repeat([]int{1}, rank-axis-len(v.dims)))
 	}
 	return v
