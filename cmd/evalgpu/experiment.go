@@ -87,7 +87,9 @@ func (f *experimentFlags) check() error {
 		if err := f.slurmOptions().Validate(); err != nil {
 			return err
 		}
-		here.Device = deviceKind(here.Device)
+		if kind, _, _ := strings.Cut(here.Device, ":"); kind == "cpu" || kind == "cuda" {
+			here.Device = "" // a login node need not have it
+		}
 	}
 	if err := here.Validate(); err != nil {
 		return err
@@ -98,18 +100,22 @@ func (f *experimentFlags) check() error {
 	return f.plot.check()
 }
 
+// pin checks the flags, and then returns the problem as a request records it.
+func (f *experimentFlags) pin(flags *problemFlags) (tasks.Problem, error) {
+	if err := f.check(); err != nil {
+		return tasks.Problem{}, err
+	}
+	p, err := flags.resolve()
+	if err != nil {
+		return tasks.Problem{}, err
+	}
+	return tasks.Pin(p)
+}
+
 // isWithin reports whether making the folder dir also makes the folder parent.
 func isWithin(parent, dir string) bool {
 	relative, err := filepath.Rel(parent, dir)
 	return err == nil && filepath.IsLocal(relative)
-}
-
-// deviceKind lets a login node without a GPU ask for one.
-func deviceKind(device string) string {
-	if kind, _, _ := strings.Cut(device, ":"); kind == "cpu" || kind == "cuda" {
-		return "auto"
-	}
-	return device
 }
 
 // run does the experiment's tasks that have no result yet, and reports on all of them.

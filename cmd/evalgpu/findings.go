@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/regress"
 	"github.com/evalgpu/evalgpu/experiment/split"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
@@ -23,6 +25,8 @@ type kind struct {
 func kinds() []kind {
 	return []kind{
 		{&sweep.Sweep{}, sweepFindings},
+		{&compare.Comparison{}, compareFindings},
+		{&regress.Regression{}, regressFindings},
 		{&split.Eval{}, splitFindings},
 	}
 }
@@ -114,6 +118,6 @@ func (p *page) missing(missing []tasks.Missing) {
 		names[m.Why] += " " + m.Task
 	}
 	for _, why := range reasons {
-		p.paragraph("Missing, because %s. Tasks:%s", why, names[why])
+		p.paragraph("Missing:%s. Reason: %s.", names[why], why)
 	}
 }

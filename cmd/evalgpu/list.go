@@ -29,3 +29,6 @@ func (l list[T]) Set(text string) error {
 	}
 	return nil
 }
+
+// asName reads a list's item as a name, which whoever takes the list checks.
+func asName[T ~string](text string) (T, error) { return T(strings.ToLower(text)), nil }

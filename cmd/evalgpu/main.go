@@ -83,6 +83,8 @@ var commands = []func() *cobra.Command{
 	coverCommand,
 	trainCommand,
 	convertCommand,
+	compareCommand,
+	regressCommand,
 	sweepCommand,
 	reportCommand,
 	workCommand,

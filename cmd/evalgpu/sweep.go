@@ -2,13 +2,11 @@ package main
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
-	"github.com/evalgpu/evalgpu/experiment/tasks"
 )
 
 func sweepCommand() *cobra.Command {
@@ -21,22 +19,15 @@ func sweepCommand() *cobra.Command {
 	flags.VarP(listOf(&s.L, strconv.Atoi), "L", "L", "values of the theorem's parameter for depth")
 	flags.Var(listOf(&s.Smoothness, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }), "smoothness", "Hölder exponents to exploit, each with its own rate")
 	flags.Var(listOf(&s.Embed, strconv.Atoi), "embed", "dimensions to move the set and the target into, each with its own rate")
-	flags.Var(listOf(&s.Precision, func(text string) (engine.Precision, error) { return engine.Precision(strings.ToLower(text)), nil }),
+	flags.Var(listOf(&s.Precision, asName[engine.Precision]),
 		"precision", "any of auto, float32, float64 and exact, each with its own rate (default auto)")
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	flags.Lookup("holder-exponent").Usage = "state the target's Hölder exponent, for the predicted rate (default found from the target)"
 	flags.Float64Var(&s.Dimension, "dimension", 0, "state the set's dimension, for the predicted rate (default found from the set)")
 	addSampleFlags(flags, &s.Samples, &s.Seed, &s.P)
 	experiment := addExperimentFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := experiment.check(); err != nil {
-			return err
-		}
-		p, err := problemFlags.resolve()
-		if err != nil {
-			return err
-		}
-		if s.Problem, err = tasks.Pin(p); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if s.Problem, err = experiment.pin(problemFlags); err != nil {
 			return err
 		}
 		s.Recipe = recipeFlags.Recipe

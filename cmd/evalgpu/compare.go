@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+)
+
+func compareCommand() *cobra.Command {
+	cmd := newCommand("compare", "Set trained networks beside the constructed one, at the same size",
+		`  evalgpu compare --target 'sin(2*pi*x)' -N 4 -L 4 --seeds 10 -o runs/wave
+  evalgpu compare --target franke -N 4 -L 2 --perturb --plot franke.pdf
+  evalgpu compare --target 'sin(3*x1)*x2+x3' --on helix --smoothness 2 -N 4 -L 2 --rows constructed,interpolation`, takes())
+	c, flags := &compare.Comparison{}, cmd.Flags()
+	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
+	flags.Var((*size)(&c.Seeds), "seeds", fmt.Sprintf("runs of each trained row (default %d)", compare.DefaultSeeds))
+	flags.Uint64Var(&c.Seed, "seed", 0, "the first of those seeds, and the seed of everything else")
+	flags.Var(listOf(&c.Rows, asName[compare.Name]), "rows", "any of constructed, trained, trained-same-parameters, fine-tuned and interpolation (default all)")
+	flags.BoolVar(&c.Perturb, "perturb", false, "also find how much noise on its weights each network survives")
+	flags.StringVar((*string)(&c.Training.Shape), "shape", "", "what the trained row takes from the constructed network: dense (its width x depth; default), layers, or pattern")
+	flags.Var((*size)(&c.ShallowDepth), "shallow-depth", fmt.Sprintf("hidden layers of trained-same-parameters (default %d)", compare.DefaultShallowDepth))
+	flags.Var((*size)(&c.Training.Points), "points", "train on a fixed sample of this size (default fresh points at each step)")
+	addTrainFlags(flags, &c.Training)
+	flags.Lookup("rate").Usage = "the highest learning rate from a random start (default by the network's size)"
+	flags.Var((*positive)(&c.FineRate), "fine-rate", "the same for fine-tuning (default by trials)")
+	flags.StringVar((*string)(&c.Precision), "precision", "auto", "of training from a random start: auto (float32), float32 or float64")
+	flags.Var((*count)(&c.Samples), "samples", "stratified points for measuring each network, such as 1e7 (default 1e6)")
+	var proof sup.Options
+	addProofFlags(flags, &proof)
+	flags.Lookup("time").Usage = "the `duration` that all those proofs share (default 60s)"
+	experiment := addExperimentFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if c.Problem, err = experiment.pin(problemFlags); err != nil {
+			return err
+		}
+		c.Recipe, c.Prove, c.ProofTime = recipeFlags.Recipe, proof.Prove, proof.ProofTime
+		if err := c.Prepare(cmd.Context()); err != nil {
+			return err
+		}
+		return experiment.run(c)
+	}
+	return cmd
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/spread"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+func compareFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+	summary, err := compare.Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	v := compareView{folder.Experiment.(*compare.Comparison), summary}
+	tables := []sheet.Table{v.mainTable(), v.spreadTable()}
+	if v.request.Perturb {
+		tables = append(tables, v.perturbationTable())
+	}
+	found := &findings{result: summary, missing: summary.Missing, tables: append(tables, v.runTable())}
+	found.screen = func(p *page) { p.tables(found.tables[:len(tables)]) }
+	found.figures = func(context.Context) ([]plot.Figure, error) { return v.figures(), nil }
+	return found, nil
+}
+
+type compareView struct {
+	request *compare.Comparison
+	*compare.Summary
+}
+
+func (v compareView) table(name string, columns ...string) sheet.Table {
+	o := v.request.Training
+	training := fmt.Sprintf("%s of %s", plural(o.Steps, "step"), plural(o.Batch, "fresh point"))
+	if o.Points > 0 {
+		training = fmt.Sprintf("%s on a sample of %s", plural(o.Steps, "step"), plural(o.Points, "point"))
+	}
+	t := sheet.Table{Name: name, Columns: append([]string{"network"}, columns...), Context: problemFacts(v.request.Problem)}
+	if slices.ContainsFunc(v.request.Rows, compare.Name.IsTrained) {
+		t.Context = append(t.Context, sheet.Fact{Name: "training", Text: training})
+	}
+	return t
+}
+
+// measured returns the rows that have a run.
+func (v compareView) measured() []*compare.Row {
+	return slices.DeleteFunc(slices.Clone(v.Rows), func(r *compare.Row) bool { return r.Runs == 0 })
+}
+
+func lowerEnd(e float64) string    { return rounded(e, -1) }
+func upperEnd(e float64) string    { return rounded(e, 1) }
+func threeDigits(v float64) string { return strconv.FormatFloat(v, 'g', 3, 64) }
+
+// sizeCells are those of the columns "width", "depth" and "nonzeros".
+func sizeCells(size *network.Size) []sheet.Cell {
+	if size == nil {
+		return make([]sheet.Cell, 3)
+	}
+	return []sheet.Cell{sheet.Whole(size.Width), sheet.Whole(size.Depth), sheet.Whole(size.Nonzeros)}
+}
+
+// spreadCells are those of the columns "min", "median" and "max".
+func spreadCells(s spread.Spread, format func(float64) string) []sheet.Cell {
+	return []sheet.Cell{sheet.Number(s.Min, format), sheet.Number(s.Median, format), sheet.Number(s.Max, format)}
+}
+
+func (v compareView) mainTable() sheet.Table {
+	t := v.table("comparison", "width", "depth", "nonzeros", "values", "seconds", "runs", "dead", "diverged", "sup lower", "sup upper", "L2")
+	for _, r := range v.measured() {
+		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name))}, sizeCells(r.Network), []sheet.Cell{
+			sheet.Whole(r.Values), sheet.Number(r.Seconds.Median, threeDigits), sheet.Whole(r.Runs), sheet.Whole(r.Dead), sheet.Whole(r.Diverged),
+			sheet.Number(r.SupLower.Median, lowerEnd), sheet.Number(r.SupUpper.Median, upperEnd), sheet.Number(r.L2.Median, short),
+		})...)
+	}
+	t.Notes = []string{"Times and errors are medians over all runs. Values counts those of the target, and of its derivatives, that a network was made from."}
+	for _, r := range v.Rows {
+		t.Notes = append(t.Notes, v.notesOn(r)...)
+	}
+	return t
+}
+
+func (v compareView) notesOn(r *compare.Row) (notes []string) {
+	if r.Unavailable != "" {
+		notes = append(notes, fmt.Sprintf("There is no row %s: %s.", r.Name, r.Unavailable))
+	}
+	var steps []int
+	stopped := false
+	for _, run := range r.Each {
+		if run.Training != nil && run.Training.Outcome == train.Diverged {
+			steps = append(steps, run.Training.Step)
+		} else if run.Report != nil && run.Report.Sup.Weights != nil {
+			stopped = true
+		}
+	}
+	if steps != nil {
+		notes = append(notes, fmt.Sprintf("In %s, %s diverged, the first at step %d; such a run counts as an infinite error, which leaves a figure blank.", r.Name, plural(len(steps), "run"), slices.Min(steps)))
+	}
+	switch open := r.Runs - r.Diverged - r.Proved; {
+	case open > 0 && stopped:
+		notes = append(notes, fmt.Sprintf("In %s, %d of %s got no upper bound from a proof of at most %.2g s (--time).", r.Name, open, plural(r.Runs, "run"), v.ProofSeconds))
+	case open > 0 && v.request.Prove != sup.ProveNever:
+		notes = append(notes, fmt.Sprintf("In %s no proof ran; --prove asks for one.", r.Name))
+	}
+	return notes
+}
+
+func (v compareView) spreadTable() sheet.Table {
+	t := v.table("spread", "figure", "min", "median", "max")
+	for _, r := range v.measured() {
+		add := func(figure string, s spread.Spread, format func(float64) string) {
+			if r.Runs > 1 && s.Min != nil {
+				t.Add(append([]sheet.Cell{sheet.Text(string(r.Name)), sheet.Text(figure)}, spreadCells(s, format)...)...)
+			}
+		}
+		add("sup lower", r.SupLower, lowerEnd)
+		add("sup upper", r.SupUpper, upperEnd)
+		add("L2", r.L2, short)
+		add("seconds", r.Seconds, threeDigits)
+	}
+	return t
+}
+
+func (v compareView) perturbationTable() sheet.Table {
+	t := v.table("perturbation", "sup min", "sup median", "sup max", "L2 min", "L2 median", "L2 max")
+	t.Columns[0] = "noise survived by"
+	for _, r := range v.measured() {
+		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name))}, spreadCells(r.Perturbation.SupSurvives, short), spreadCells(r.Perturbation.L2Survives, short))...)
+	}
+	t.Notes = []string{"Each weight and bias is multiplied by 1 + σ·ξ, with ξ standard normal. A network survives the σ, from 1e-14 to 0.1 by powers of ten, up to which its error at most doubles."}
+	return t
+}
+
+// runTable has a line for each run.
+func (v compareView) runTable() sheet.Table {
+	t := v.table("runs", slices.Concat([]string{"seed", "outcome", "step", "rate", "values", "seconds"}, errorColumns)...)
+	for _, r := range v.Rows {
+		for _, run := range r.Each {
+			training, errors := make([]sheet.Cell, 3), make([]sheet.Cell, len(errorColumns))
+			if done := run.Training; done != nil {
+				training = []sheet.Cell{sheet.Text(string(done.Outcome)), sheet.Whole(done.Step), sheet.Number(&done.Options.Rate, short)}
+			}
+			if run.Report != nil {
+				errors = errorCells(run.Report)
+			}
+			t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name)), sheet.Text(strconv.FormatUint(run.Seed, 10))}, training,
+				[]sheet.Cell{sheet.Whole(run.Values), sheet.Number(&run.Seconds, threeDigits)}, errors)...)
+		}
+	}
+	return t
+}

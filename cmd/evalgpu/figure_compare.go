@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/spread"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/plot"
+)
+
+func (v compareView) figures() []plot.Figure {
+	title := problemTitle(v.request.Problem)
+	figures := []plot.Figure{{Name: "comparison", Title: title, Panels: []plot.Panel{
+		v.spreadPanel("sup error (lower end)", func(r *sup.Report) *float64 { return r.Sup.Lower }),
+		v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 }),
+	}}}
+	if curves := v.learningCurves(); curves != nil {
+		figures = append(figures, plot.Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(curves...)}})
+	}
+	if v.request.Perturb {
+		figures = append(figures, plot.Figure{Name: "perturbation", Title: title, Panels: []plot.Panel{
+			v.perturbationPanel("sup error (lower end)", func(p *compare.Perturbation) []spread.Spread { return p.SupLower }),
+			v.perturbationPanel("L2 error", func(p *compare.Perturbation) []spread.Spread { return p.L2 }),
+		}})
+	}
+	return figures
+}
+
+// spreadPanel names the runs that failed, since a diverged one has no mark.
+func (v compareView) spreadPanel(label string, figure func(*sup.Report) *float64) plot.Panel {
+	var names []string
+	var values [][]float64
+	for _, r := range v.measured() {
+		name, errors := string(r.Name), slices.Repeat([]float64{math.Inf(1)}, r.Runs)
+		if failed := r.Dead + r.Diverged; failed > 0 {
+			name += fmt.Sprintf(" (%d failed)", failed)
+		}
+		for i, run := range r.Each {
+			if run.Report != nil {
+				errors[i] = orInfinite(figure(run.Report))
+			}
+		}
+		names, values = append(names, name), append(values, errors)
+	}
+	return spreadPanel(label, names, values)
+}
+
+func orInfinite(v *float64) float64 {
+	if v == nil {
+		return math.Inf(1)
+	}
+	return *v
+}
+
+func (v compareView) learningCurves() (curves []plot.Series) {
+	for colour, r := range v.measured() {
+		var runs [][]train.CurvePoint
+		for _, run := range r.Each {
+			if run.Training != nil {
+				runs = append(runs, run.Training.Curve)
+			}
+		}
+		if runs != nil {
+			curves = append(curves, learningCurve(string(r.Name), colour, runs...))
+		}
+	}
+	return curves
+}
+
+// perturbationPanel draws each row's median, in a band from the least to the greatest.
+// It leaves out errors so large that they would flatten the rest.
+func (v compareView) perturbationPanel(label string, errorsOf func(*compare.Perturbation) []spread.Spread) plot.Panel {
+	panel := plot.Panel{X: plot.Axis{Label: "relative noise σ on the weights", Log: true}, Y: plot.Axis{Label: label, Log: true}}
+	const reach = 1e4
+	top := 0.0
+	for _, r := range v.measured() {
+		if least := errorsOf(r.Perturbation)[0].Min; least != nil {
+			top = max(top, reach**least)
+		}
+	}
+	for colour, r := range v.measured() {
+		s := plot.Series{Label: string(r.Name), Style: plot.Line, Colour: colour, X: r.Perturbation.Levels}
+		for _, e := range errorsOf(r.Perturbation) {
+			median := orInfinite(e.Median)
+			if median > top {
+				median = math.NaN()
+			}
+			s.Y, s.Low, s.High = append(s.Y, median), append(s.Low, min(top, orInfinite(e.Min))), append(s.High, min(top, orInfinite(e.Max)))
+		}
+		panel.Series = append(panel.Series, s)
+	}
+	return panel
+}

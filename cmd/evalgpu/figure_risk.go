@@ -1,0 +1,49 @@
+package main
+
+import (
+	"slices"
+
+	fit "github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/regress"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/plot"
+)
+
+func (v regressView) figures() []plot.Figure {
+	title := problemTitle(v.request.Problem) + ", noise " + short(v.request.Noise)
+	figures := []plot.Figure{{Name: "risk", Title: title, Panels: []plot.Panel{v.riskPanel()}}}
+	if slices.Contains(v.request.Estimators, regress.Trained) {
+		figures = append(figures, plot.Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(v.learningCurves()...)}})
+	}
+	return figures
+}
+
+// riskPanel marks the mean risks, with whiskers from the least to the greatest.
+func (v regressView) riskPanel() plot.Panel {
+	panel := plot.Panel{X: plot.Axis{Label: "sample size n", Log: true}, Y: plot.Axis{Label: "L2 risk", Log: true}}
+	for colour, e := range v.request.Estimators {
+		var x, y, low, high []float64
+		for _, row := range v.Rows {
+			if risk := row.Estimates[e].Risk; risk.Mean != nil {
+				x, y, low, high = append(x, float64(row.N)), append(y, *risk.Mean), append(low, *risk.Min), append(high, *risk.Max)
+			}
+		}
+		series := rateSeries(string(e), x, y, v.Rates[e], v.request.Dimension.Source == fit.Estimated, colour)
+		series[0].Low, series[0].High = low, high
+		panel.Series = append(panel.Series, series...)
+	}
+	return panel
+}
+
+func (v regressView) learningCurves() (curves []plot.Series) {
+	for colour, row := range v.Rows {
+		var runs [][]train.CurvePoint
+		for _, run := range row.Estimates[regress.Trained].Each {
+			if run.Training != nil {
+				runs = append(runs, run.Training.Curve)
+			}
+		}
+		curves = append(curves, learningCurve("n = "+whole(row.N), colour, runs...))
+	}
+	return curves
+}

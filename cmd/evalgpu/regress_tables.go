@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	fit "github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/regress"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+)
+
+func regressFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+	summary, err := regress.Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	v := regressView{folder.Experiment.(*regress.Regression), summary}
+	return &findings{
+		result:  summary,
+		missing: summary.Missing,
+		tables:  []sheet.Table{v.riskTable(), v.rateTable()},
+		figures: func(context.Context) ([]plot.Figure, error) { return v.figures(), nil },
+	}, nil
+}
+
+type regressView struct {
+	request *regress.Regression
+	*regress.Summary
+}
+
+func (v regressView) table(name string, columns ...string) sheet.Table {
+	facts := append(problemFacts(v.request.Problem), sheet.Fact{Name: "noise", Text: short(v.request.Noise)})
+	return sheet.Table{Name: name, Columns: append([]string{"estimator"}, columns...), Context: facts}
+}
+
+func (v regressView) riskTable() sheet.Table {
+	t := v.table("risks", "n", "K", "width", "depth", "nonzeros", "runs", "dead", "diverged", "mean risk", "min", "median", "max")
+	for _, e := range v.request.Estimators {
+		for _, row := range v.Rows {
+			at, k := row.Estimates[e], sheet.Cell{}
+			if at.K > 0 {
+				k = sheet.Whole(at.K)
+			}
+			t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(e)), sheet.Whole(row.N), k}, sizeCells(at.Network),
+				[]sheet.Cell{sheet.Whole(at.Runs), sheet.Whole(at.Dead), sheet.Whole(at.Diverged), sheet.Number(at.Risk.Mean, threeDigits)},
+				spreadCells(at.Risk, threeDigits))...)
+		}
+	}
+	t.Notes = []string{"The risk is the mean squared distance from the target on the set."}
+	if slices.Contains(v.request.Estimators, regress.Trained) {
+		t.Notes = append(t.Notes, "Training only approximates the risk minimizer of Nagler and Langer's Theorem 5.1, and does not keep to its bound on the weights.")
+	}
+	return t
+}
+
+func (v regressView) rateTable() sheet.Table {
+	r, t := v.request, v.table("rates", "fitted", "± 95%", "predicted", "points", "s", "d")
+	t.Notes = []string{fmt.Sprintf("The slope is that of log mean risk against log n. The prediction is −2s/(2s+d), without the theorem's logarithm. The set's dimension is %v.", r.Dimension)}
+	for _, e := range r.Estimators {
+		slope, class := v.Rates[e], r.Class(e)
+		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(e))}, rateCells(slope), []sheet.Cell{sheet.Number(&class.Smoothness, short), sheet.Number(&class.Dimension, short)})...)
+		if slope.Fitted == nil {
+			t.Notes = append(t.Notes, fmt.Sprintf("There is no rate for %s: %s.", e, slope.Why))
+		}
+	}
+	if r.Exponent.Source == fit.Estimated && r.Exponent.Value < r.Smoothness {
+		t.Notes = append(t.Notes, fmt.Sprintf("The target seems to have a Hölder exponent of only %.3g, so the prediction may not hold for it.", r.Exponent.Value))
+	}
+	if r.Noise == 0 {
+		t.Notes = append(t.Notes, "Without noise the risk may fall faster than predicted.")
+	}
+	return t
+}

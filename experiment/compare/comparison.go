@@ -1,0 +1,181 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/recipe"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Name is a way to make a network, and a row of the comparison.
+type Name string
+
+const (
+	// Constructed is the theorem's network.
+	Constructed Name = "constructed"
+	// Trained has its width and depth, and starts from random weights.
+	Trained Name = "trained"
+	// SameParameters is shallow and dense, with as many weights as it has nonzeros.
+	SameParameters Name = "trained-same-parameters"
+	// FineTuned is trained from its weights.
+	FineTuned Name = "fine-tuned"
+	// Interpolation is piecewise linear, on as many values of the target as it used.
+	Interpolation Name = "interpolation"
+)
+
+// Names lists the rows in their order.
+func Names() []Name { return []Name{Constructed, Trained, SameParameters, FineTuned, Interpolation} }
+
+// IsTrained reports whether the row has a run for each seed.
+func (n Name) IsTrained() bool { return n != Constructed && n != Interpolation }
+
+// Defaults.
+const (
+	DefaultSeeds        = 5
+	DefaultShallowDepth = 2
+	DefaultProofTime    = time.Minute
+)
+
+// A Comparison is the whole request. Set Problem, Recipe and any choices, and then
+// call [Comparison.Prepare].
+type Comparison struct {
+	Problem tasks.Problem `json:"problem"`
+	Recipe  recipe.Recipe `json:"recipe"`
+	// Rows are all of [Names] by default.
+	Rows []Name `json:"rows"`
+	// Each trained row runs with the seeds Seed to Seed + Seeds − 1. Seed is also that
+	// of the construction, and of the points on which every network is measured.
+	Seeds int    `json:"seeds"`
+	Seed  uint64 `json:"seed"`
+
+	// Training holds for all the trained rows, but its Hidden and Seed are not used. Its
+	// Shape concerns only the row Trained. FineTuned has its own start and its own rate.
+	Training train.Options `json:"training"`
+	// Precision is that of training from a random start. Fine-tuning takes float64.
+	Precision engine.Precision `json:"precision,omitempty"`
+	// FineRate is the rate of fine-tuning. The default is found by trials.
+	FineRate float64 `json:"fine_rate,omitempty"`
+	// ShallowDepth is the number of hidden layers of SameParameters.
+	ShallowDepth int `json:"shallow_depth"`
+
+	// Samples and Prove are as in [sup.Options].
+	Samples int64       `json:"samples,omitempty"`
+	Prove   sup.Proving `json:"prove,omitempty"`
+	// ProofTime is for all proofs from the weights together. Each gets an equal share.
+	ProofTime time.Duration `json:"proof_time"`
+	// Perturb measures each network under noise on its weights too.
+	Perturb bool `json:"perturb,omitempty"`
+
+	// Model is set by Prepare.
+	Model Model `json:"model"`
+}
+
+// A Model is what the other rows take from the constructed network.
+type Model struct {
+	Inputs   int `json:"inputs"`
+	Width    int `json:"width"`
+	Depth    int `json:"depth"`
+	Nonzeros int `json:"nonzeros"`
+	// Values counts the target's values and derivatives in its table.
+	Values int64 `json:"values"`
+	// Bounded says that it comes with a bound, and needs no proof from the weights.
+	Bounded bool `json:"bounded"`
+}
+
+func modelOf(r *construct.Result) Model {
+	size, g := r.Network.Size(), r.Guarantee
+	return Model{size.Inputs, size.Width, size.Depth, size.Nonzeros, valuesOf(g), g.Upper != nil}
+}
+
+// valuesOf counts one copy's table. The others repeat it, slightly shifted.
+func valuesOf(g *construct.Guarantee) int64 {
+	if g.Layout == nil {
+		return g.Cells
+	}
+	return g.Cells * int64(g.Layout.Coefficients)
+}
+
+// Prepare writes out the defaults, and constructs the network to learn its size. It
+// refuses what would make a row's runs all fail, such as training that does not fit in memory.
+func (c *Comparison) Prepare(ctx context.Context) error {
+	if len(c.Rows) == 0 {
+		c.Rows = Names()
+	}
+	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(Names(), a) - slices.Index(Names(), b) }))
+	c.Seeds, c.ShallowDepth, c.ProofTime = cmp.Or(c.Seeds, DefaultSeeds), cmp.Or(c.ShallowDepth, DefaultShallowDepth), cmp.Or(c.ProofTime, DefaultProofTime)
+	c.Training.Steps, c.Training.Batch = cmp.Or(c.Training.Steps, train.DefaultSteps), cmp.Or(c.Training.Batch, train.DefaultBatch)
+	if err := c.validateChoices(); err != nil {
+		return err
+	}
+	p, err := c.Problem.Resolve()
+	if err != nil {
+		return err
+	}
+	built, err := c.construct(ctx, p)
+	if err != nil {
+		return err
+	}
+	c.Model = modelOf(built)
+	for _, name := range []Name{Trained, SameParameters} {
+		if !slices.Contains(c.Rows, name) {
+			continue
+		}
+		if err := c.job(place{name, c.Seed}, p, built, tasks.Workspace{}).Validate(); err != nil {
+			return fmt.Errorf("the row %s cannot be made for a network of %d × %d: %w", name, c.Model.Width, c.Model.Depth, err)
+		}
+	}
+	return nil
+}
+
+func (c *Comparison) construct(ctx context.Context, p problem.Problem) (*construct.Result, error) {
+	r := c.Recipe
+	r.Seed = c.Seed
+	return r.Build(ctx, p)
+}
+
+// Kind implements [tasks.Experiment].
+func (c *Comparison) Kind() string { return "compare" }
+
+// Validate implements [tasks.Experiment].
+func (c *Comparison) Validate() error {
+	if c.Model.Inputs < 1 || len(c.Rows) == 0 {
+		return refusal.Errorf("the comparison does not know its network's size; call Prepare first")
+	}
+	return c.validateChoices()
+}
+
+func (c *Comparison) validateChoices() error {
+	const mostSeeds = tasks.MaxTasks / 5
+	for _, name := range c.Rows {
+		if !slices.Contains(Names(), name) {
+			return refusal.Errorf("there is no row %q; the rows are %v", name, Names())
+		}
+	}
+	switch {
+	case c.Seeds < 1 || c.Seeds > mostSeeds:
+		return refusal.Errorf("a comparison has 1 to %d seeds, not %d", mostSeeds, c.Seeds)
+	case c.ShallowDepth < 1 || c.ShallowDepth > train.MaxDepth:
+		return refusal.Errorf("the shallow network has 1 to %d hidden layers, not %d", train.MaxDepth, c.ShallowDepth)
+	}
+	return cmp.Or(c.Training.Validate(), train.Options{Rate: c.FineRate}.Validate(),
+		sup.Options{Engine: engine.Options{Precision: c.Precision}, Samples: c.Samples, ProofTime: c.ProofTime}.Validate())
+}
+
+// ProofShare returns the time that each network's proof from the weights may take.
+func (c *Comparison) ProofShare() time.Duration {
+	proofs := len(c.places())
+	if c.Model.Bounded && c.Prove != sup.ProveAlways && slices.Contains(c.Rows, Constructed) {
+		proofs--
+	}
+	return max(1, c.ProofTime/time.Duration(max(1, proofs)))
+}

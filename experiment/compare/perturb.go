@@ -1,0 +1,82 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// NoiseLevels returns the σ for which each weight and bias is multiplied by 1 + σ·ξ,
+// with independent standard normal ξ. The first is 0.
+func NoiseLevels() []float64 {
+	levels := []float64{0}
+	for exponent := -14; exponent < 0; exponent++ {
+		levels = append(levels, math.Pow10(exponent))
+	}
+	return levels
+}
+
+// Perturbed is a network's error at each of [NoiseLevels], for one draw of ξ. An
+// entry is nil where the network overflowed.
+type Perturbed struct {
+	SupLower []*float64 `json:"sup_lower"`
+	L2       []*float64 `json:"l2"`
+}
+
+// perturbSamples is the most points for one level.
+const perturbSamples = 1 << 14
+
+func perturb(ctx context.Context, net *network.Network, p problem.Problem, o sup.Options, firstSeed uint64, draws int) ([]Perturbed, error) {
+	o.Samples, o.Prove = min(cmp.Or(o.Samples, perturbSamples), perturbSamples), sup.ProveNever
+	all := make([]Perturbed, draws)
+	for i := range all {
+		for _, level := range NoiseLevels() {
+			report, err := sup.Measure(ctx, withNoise(net, level, firstSeed+uint64(i)), p, o)
+			if refusal.Is(err) { // the problem passed before, so this is an overflow
+				report = &sup.Report{}
+			} else if err != nil {
+				return nil, err
+			}
+			all[i].SupLower, all[i].L2 = append(all[i].SupLower, report.Sup.Lower), append(all[i].L2, report.L2)
+		}
+	}
+	return all, nil
+}
+
+// withNoise rounds the weights to float64 too. It keeps the network's records, which
+// tell the search where the cells' walls were.
+func withNoise(net *network.Network, level float64, seed uint64) *network.Network {
+	if level == 0 {
+		return net
+	}
+	random := rand.New(rand.NewPCG(seed, 0))
+	shake := func(numbers network.Numbers) network.Numbers {
+		values := make([]float64, numbers.Len())
+		for i := range values {
+			w := numbers.Float64(i)
+			values[i] = math.FMA(w, level*random.NormFloat64(), w)
+		}
+		return network.Floats(values...)
+	}
+	noisy := &network.Network{Inputs: net.Inputs, Meta: net.Meta}
+	for _, layer := range net.Layers {
+		layer.Weights, layer.Bias = shake(layer.Weights), shake(layer.Bias)
+		noisy.Layers = append(noisy.Layers, layer)
+	}
+	return noisy
+}
+
+// survived returns the largest level up to which the errors stay within twice the first.
+func survived(errors []*float64) *float64 {
+	levels, last := NoiseLevels(), 0
+	for errors[0] != nil && last+1 < len(errors) && errors[last+1] != nil && *errors[last+1] <= 2**errors[0] {
+		last++
+	}
+	return &levels[last]
+}

@@ -1,0 +1,150 @@
+package regress
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// An Estimator turns a sample into a network.
+type Estimator string
+
+const (
+	// LeastSquares fits the construction's own cell polynomials, and needs no optimizer.
+	LeastSquares Estimator = "least-squares"
+	// Trained is the theorem's architecture after gradient descent, which only
+	// approximates the risk minimizer that the theorem is about.
+	Trained Estimator = "trained"
+)
+
+// Estimators lists them in their order.
+func Estimators() []Estimator { return []Estimator{LeastSquares, Trained} }
+
+// Defaults.
+const (
+	DefaultRepetitions  = 5
+	DefaultSizeConstant = 16
+	DefaultL            = 2
+	DefaultSamples      = 200_000
+)
+
+// A Regression is the whole request. Set Problem, Sizes and any choices, and then
+// call [Regression.Prepare].
+type Regression struct {
+	Problem tasks.Problem `json:"problem"`
+	// Sizes are the samples' n, and Noise the standard deviation of their Gaussian noise.
+	Sizes []int   `json:"sizes"`
+	Noise float64 `json:"noise"`
+	// Each size has this many independent samples, which all the estimators share.
+	Repetitions int    `json:"repetitions"`
+	Seed        uint64 `json:"seed"`
+	// Estimators are all of [Estimators] by default.
+	Estimators []Estimator `json:"estimators"`
+
+	// Smoothness is the target's s, by default 1.
+	Smoothness float64 `json:"smoothness"`
+	// Dimension is the set's d. If its Value is 0, Prepare finds it.
+	Dimension rate.Quantity `json:"dimension"`
+
+	// SizeConstant and L choose the architecture: see [Regression.Architecture].
+	SizeConstant float64 `json:"size_constant"`
+	L            int     `json:"L"`
+	// Training has the optimizer's choices. Its Hidden, Points, Noise and Seed are not used.
+	Training  train.Options    `json:"training"`
+	Precision engine.Precision `json:"precision,omitempty"`
+
+	// CellConstant chooses the grid: see [Regression.CellsPerSide]. The default is 1.
+	CellConstant float64 `json:"cell_constant"`
+	// Ridge is as in [construct.LeastSquaresOptions].
+	Ridge float64 `json:"ridge,omitempty"`
+
+	// Samples is the number of stratified points on which a risk is measured.
+	Samples int64 `json:"samples"`
+	// Exponent is the smoothness that the target shows, up to Smoothness. Prepare sets it.
+	Exponent rate.Quantity `json:"exponent"`
+}
+
+// Prepare writes out the defaults and finds the set's dimension. It refuses what would
+// make every task fail, such as a target that is not finite, or a network too large for memory.
+func (r *Regression) Prepare(ctx context.Context) error {
+	if len(r.Estimators) == 0 {
+		r.Estimators = Estimators()
+	}
+	r.Sizes, r.Estimators = slices.Compact(slices.Sorted(slices.Values(r.Sizes))), slices.Compact(slices.Sorted(slices.Values(r.Estimators)))
+	r.Repetitions, r.Smoothness, r.Samples = cmp.Or(r.Repetitions, DefaultRepetitions), cmp.Or(r.Smoothness, 1), cmp.Or(r.Samples, DefaultSamples)
+	r.SizeConstant, r.L, r.CellConstant = cmp.Or(r.SizeConstant, DefaultSizeConstant), cmp.Or(r.L, DefaultL), cmp.Or(r.CellConstant, 1)
+	r.Training.Steps, r.Training.Batch = cmp.Or(r.Training.Steps, train.DefaultSteps), cmp.Or(r.Training.Batch, train.DefaultBatch)
+	if err := r.validateChoices(); err != nil {
+		return err
+	}
+	p, err := r.Problem.Resolve()
+	if err != nil {
+		return err
+	}
+	if err := p.CheckFinite(ctx); err != nil {
+		return err
+	}
+	if err := r.findClass(ctx, p); err != nil {
+		return err
+	}
+	largest := slices.Max(r.Sizes)
+	job := r.job(largest, p)
+	if job.Points = largest; !slices.Contains(r.Estimators, Trained) {
+		job.Hidden = []int{1} // the sample must still fit
+	}
+	if err := job.Validate(); err != nil {
+		return fmt.Errorf("for n = %d: %w", largest, err)
+	}
+	if slices.Contains(r.Estimators, LeastSquares) {
+		return r.cellOptions(largest).Validate(p.Set.Dim())
+	}
+	return nil
+}
+
+// Kind implements [tasks.Experiment].
+func (r *Regression) Kind() string { return "regress" }
+
+// Validate implements [tasks.Experiment].
+func (r *Regression) Validate() error {
+	if r.Dimension.Value == 0 || len(r.Estimators) == 0 {
+		return refusal.Errorf("the regression does not know its set's dimension; call Prepare first")
+	}
+	return r.validateChoices()
+}
+
+func (r *Regression) validateChoices() error {
+	positive := func(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
+	for _, e := range r.Estimators {
+		if !slices.Contains(Estimators(), e) {
+			return refusal.Errorf("there is no estimator %q; choose least-squares or trained", e)
+		}
+	}
+	switch count := float64(len(r.Sizes)*len(r.Estimators)) * float64(r.Repetitions); {
+	case len(r.Sizes) == 0:
+		return refusal.Errorf("give the samples' sizes, as in --sizes 250,1000,4000")
+	case slices.Min(r.Sizes) < 2:
+		return refusal.Errorf("a sample needs at least 2 points, not %d", slices.Min(r.Sizes))
+	case r.Repetitions < 1 || count > tasks.MaxTasks:
+		return refusal.Errorf("the sizes, repetitions and estimators make %.0f runs, and a regression has 1 to %d", count, tasks.MaxTasks)
+	case !(r.Smoothness > 0 && r.Smoothness <= formula.MaxDegree):
+		return refusal.Errorf("the smoothness must be above 0 and at most %d, not %g", formula.MaxDegree, r.Smoothness)
+	case r.Dimension.Value != 0 && !positive(r.Dimension.Value):
+		return refusal.Errorf("a dimension is finite and above 0, not %v", r.Dimension.Value)
+	case !positive(r.SizeConstant) || !positive(r.CellConstant):
+		return refusal.Errorf("the constants of the size and of the cells must be positive and finite, and are %g and %g", r.SizeConstant, r.CellConstant)
+	case r.L < 1 || r.L > mostL:
+		return refusal.Errorf("L is 1 to %d, not %d", mostL, r.L)
+	}
+	return cmp.Or(r.Training.Validate(), train.Options{Noise: r.Noise}.Validate(),
+		sup.Options{Engine: engine.Options{Precision: r.Precision}, Samples: r.Samples}.Validate())
+}

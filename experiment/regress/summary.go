@@ -1,0 +1,112 @@
+package regress
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/experiment/rate"
+	"github.com/evalgpu/evalgpu/experiment/spread"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// A Summary is what a regression has found so far.
+type Summary struct {
+	Rows []*Row `json:"rows"`
+	// Rates are the slopes of log mean risk against log n. Rate is that of RateOf, which is
+	// least squares if it ran.
+	Rate    rate.Rate               `json:"rate"`
+	RateOf  Estimator               `json:"rate_of"`
+	Rates   map[Estimator]rate.Rate `json:"rates"`
+	Missing []tasks.Missing         `json:"missing"`
+}
+
+// A Row is one size of sample.
+type Row struct {
+	N         int                     `json:"n"`
+	Estimates map[Estimator]*Estimate `json:"estimates"`
+}
+
+// An Estimate sums up an estimator's finished runs at one size. A dead run counts with
+// the risk that it has, and a diverged one as infinitely bad.
+type Estimate struct {
+	// Runs includes the Dead and the Diverged.
+	Runs     int `json:"runs"`
+	Dead     int `json:"dead"`
+	Diverged int `json:"diverged"`
+	// K is the cells a side of least squares.
+	K int `json:"K,omitempty"`
+	// Network is the size of the run with the largest weight.
+	Network *network.Size `json:"network"`
+	Risk    spread.Spread `json:"risk"`
+	Seconds spread.Spread `json:"seconds"`
+	Each    []*Run        `json:"each"`
+}
+
+// Summarize reads a regression's folder, and fits the rates.
+func Summarize(f *tasks.Folder) (*Summary, error) {
+	r, ok := f.Experiment.(*Regression)
+	if !ok {
+		return nil, refusal.Errorf("%s holds no regression", f.Dir)
+	}
+	runs, missing, err := tasks.Results[Run](f)
+	if err != nil {
+		return nil, err
+	}
+	finished := map[place][]*Run{}
+	for i, at := range r.places() {
+		if at.repetition = 0; runs[i] != nil {
+			finished[at] = append(finished[at], runs[i])
+		}
+	}
+	s := &Summary{RateOf: r.Estimators[0], Rates: map[Estimator]rate.Rate{}, Missing: missing}
+	for _, n := range r.Sizes {
+		row := &Row{N: n, Estimates: map[Estimator]*Estimate{}}
+		for _, e := range r.Estimators {
+			if row.Estimates[e] = estimateOf(finished[place{e, n, 0}]); e == LeastSquares {
+				row.Estimates[e].K = r.CellsPerSide(n)
+			}
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	for _, e := range r.Estimators {
+		fit := s.fit(e)
+		fit.Predicted = new(r.Class(e).Rate())
+		s.Rates[e] = fit
+	}
+	s.Rate = s.Rates[s.RateOf]
+	return s, nil
+}
+
+func estimateOf(runs []*Run) *Estimate {
+	e := &Estimate{
+		Runs: len(runs), Each: slices.AppendSeq([]*Run{}, slices.Values(runs)),
+		Risk:    spread.Of(runs, func(r *Run) *float64 { return r.Risk }),
+		Seconds: spread.Of(runs, func(r *Run) *float64 { return &r.Seconds }),
+	}
+	for _, run := range runs {
+		if run.Risk == nil {
+			e.Diverged++
+		} else if run.Training != nil && run.Training.Outcome == train.Dead {
+			e.Dead++
+		}
+		if run.Network != nil && (e.Network == nil || run.Network.MaxWeight > e.Network.MaxWeight) {
+			e.Network = run.Network
+		}
+	}
+	return e
+}
+
+func (s *Summary) fit(e Estimator) rate.Rate {
+	var points []rate.Point
+	for _, row := range s.Rows {
+		if at := row.Estimates[e]; at.Risk.Mean != nil {
+			points = append(points, rate.Point{X: float64(row.N), Y: *at.Risk.Mean})
+		} else if at.Runs > 0 {
+			return rate.Rate{Why: fmt.Sprintf("at n = %d the mean risk is infinite, since %d of %d runs diverged", row.N, at.Diverged, at.Runs)}
+		}
+	}
+	return rate.Fit(points)
+}
