@@ -64,7 +64,7 @@ func TestHashSeesEveryWeight(t *testing.T) {
 
 func TestBadFilesAreRefused(t *testing.T) {
 	good := encoded(t, reference.Dense(1, 2, 3, 1))
-	for n := range len(good) {
+	for n := range good {
 		if _, err := network.Decode(good[:n]); !refusal.Is(err) || !strings.Contains(err.Error(), "truncated") {
 			t.Fatalf("the first %d bytes give %v", n, err)
 		}

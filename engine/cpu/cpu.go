@@ -13,7 +13,7 @@ import (
 
 // Load lays a program out for one instruction set, with a worker for each thread.
 func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, error) {
-	image, err := p.Assemble(program.Machine{SlotBytes: set.SlotBytes, Teams: 1, ScanBytes: kernels.ScanBytes})
+	image, err := p.Assemble(program.Machine{SlotBytes: set.SlotBytes, Teams: 1, Slots: firstCache / set.SlotBytes, ScanBytes: kernels.ScanBytes})
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,7 @@ const (
 	sortedTerms = 2000
 	// minBatchWork is the number of operations on tiles that repays waking a thread.
 	minBatchWork = 20_000
+	firstCache   = 32 << 10
 	cacheLine    = 64
 )
 

@@ -89,7 +89,7 @@ func (r *resident) load(p *program.Program, streams int) (err error) {
 	if err := loader.AllowSharedMemory(r.tape, r.blockShared); err != nil {
 		return err
 	}
-	code := append(r.Code, kernels.Instruction{}) // the kernel fetches one ahead
+	code := append(r.Code, make([]kernels.Instruction, 2*window)...) // the kernel reads ahead
 	fixed := aligned(bytesOf(code)) + aligned(bytesOf(r.Table)) + aligned(bytesOf(r.Starts)) + aligned(bytesOf(r.Outputs))
 	streams, each, err := r.allocate(fixed, streams)
 	if err != nil {

@@ -95,12 +95,12 @@ func (w *worker) pack(to []float64, x backend.Batch) (pointStride, axisStride in
 }
 
 func (w *worker) launchTape(x uint64, pointStride, axisStride, n int, y uint64) {
-	blocks, sharedBytes := (n+w.tilePoints-1)/w.tilePoints, w.TileBytes
+	blocks := (n + w.tilePoints - 1) / w.tilePoints
 	if !w.shared {
-		blocks, sharedBytes = min(blocks, w.blocks), 0
+		blocks = min(blocks, w.blocks)
 	}
 	arguments := slices.Concat(w.arguments, []uint64{w.scratch, x, uint64(pointStride), uint64(axisStride), uint64(n), y})
-	w.launch(w.tape, blocks, len(w.Starts)*kernels.Warp, sharedBytes, arguments...)
+	w.launch(w.tape, blocks, len(w.Starts)*kernels.Warp, w.sharedBytes(), arguments...)
 }
 
 // A kernel cannot be interrupted, so launches are sized to take about this long on any card.

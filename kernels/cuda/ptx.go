@@ -18,6 +18,6 @@ const (
 // The kernels' limits, which the .cuh files repeat.
 const (
 	Warp         = 32
-	MaxTeams     = 16
+	MaxTeams     = 32
 	TallyThreads = 128
 )

@@ -4,7 +4,7 @@
 #include "common.cuh"
 
 enum Op { TERM, HINGE, LISTED, RELU, STORE, SCAN, PANEL, SYNC, END };
-constexpr int OP_BITS = 4, PANEL_ROWS = 6, PANEL_HEADER = 1 + 2 * PANEL_ROWS, MAX_TEAMS = 16;
+constexpr int OP_BITS = 4, PANEL_ROWS = 6, PANEL_HEADER = 1 + 2 * PANEL_ROWS, MAX_TEAMS = 32;
 
 struct __align__(16) Instruction {
   u64 value;
@@ -16,6 +16,26 @@ __device__ inline void decode(u64 word, float &v) { v = __uint_as_float((u32)wor
 
 // relu keeps a NaN, as the CPU's does.
 template <class T> __device__ inline T relu(T v) { return v < 0 ? T(0) : v; }
+
+// A Reader feeds a warp its tape through a window in shared memory. Each thread fetches
+// one instruction of the next window while the warp works through this one, so the tape
+// must be followed by two windows of padding.
+struct Reader {
+  const Instruction *mine;
+  Instruction *window, ahead;
+  u32 at = 0;
+  __device__ Reader(const Instruction *code, Instruction *window) : mine(code + threadIdx.x % WARP), window(window), ahead(*mine) {}
+
+  __device__ Instruction next() {
+    if (at % WARP == 0) {
+      __syncwarp();
+      window[threadIdx.x % WARP] = ahead;
+      __syncwarp();
+      ahead = *(mine += WARP);
+    }
+    return window[at++ % WARP];
+  }
+};
 
 #define EACH_POINT _Pragma("unroll") for (int i = 0; i < POINTS; i++)
 
@@ -64,20 +84,23 @@ template <class T, int LANE_BYTES> struct Tile {
     Spans span;
     EACH_POINT lead[i] = 0, span[i] = 0;
     const u32 length = list[0];
+    for (u32 first = 0; first < length; first += WARP) {
+      const u32 columns = list[1 + min(first + threadIdx.x % WARP, length - 1)], end = min(first + WARP, length);
 #pragma unroll 4
-    for (u32 j = 0; j < length; j++) {
-      Values x = load(list[1 + j]);
-      EACH_POINT if (x[i] != 0) {
-        if (span[i] == 0) lead[i] = x[i], span[i] = j;
-        span[i] = (span[i] & 0xffff) | (j + 1) << 16;
+      for (u32 j = first; j < end; j++) {
+        Values x = load(__shfl_sync(~0u, columns, j - first));
+        EACH_POINT if (x[i] != 0) {
+          if (span[i] == 0) lead[i] = x[i], span[i] = j;
+          span[i] = (span[i] & 0xffff) | (j + 1) << 16;
+        }
       }
     }
     store(slot, lead);
     store(slot + SLOT_BYTES, span);
   }
 
-  // add_listed is sums[r] += weights[j][r] * column j, over the scanned columns.
-  template <int ROWS> __device__ void add_listed(Values (&sums)[ROWS], u32 slot, const u64 *list, const u64 *weights) const {
+  // add_listed is sums[r] += weights[j*STRIDE + r] * column j, over the scanned columns.
+  template <int STRIDE, int ROWS> __device__ void add_listed(Values (&sums)[ROWS], u32 slot, const u64 *list, const u64 *weights) const {
     Spans span = load<u32>(slot + SLOT_BYTES);
     bool oneHot = true;
     EACH_POINT oneHot &= (span[i] >> 16) <= (span[i] & 0xffff) + 1;
@@ -85,7 +108,7 @@ template <class T, int LANE_BYTES> struct Tile {
       Values lead = load(slot);
       EACH_POINT {
 #pragma unroll
-        for (int r = 0; r < ROWS; r++) sums[r][i] = fma(number(weights[(span[i] & 0xffff) * ROWS + r]), lead[i], sums[r][i]);
+        for (int r = 0; r < ROWS; r++) sums[r][i] = fma(number(weights[(span[i] & 0xffff) * STRIDE + r]), lead[i], sums[r][i]);
       }
       return;
     }
@@ -95,32 +118,36 @@ template <class T, int LANE_BYTES> struct Tile {
       Values x = load(list[1 + j]);
 #pragma unroll
       for (int r = 0; r < ROWS; r++) {
-        const T w = number(weights[j * ROWS + r]);
+        const T w = number(weights[j * STRIDE + r]);
         EACH_POINT sums[r][i] = fma(w, x[i], sums[r][i]);
       }
     }
   }
 
+  // panel takes half of the rows at a time, which is what fits in 64 registers.
   __device__ void panel(u32 slot, const u64 *table, const u64 *header) const {
-    Values sums[PANEL_ROWS];
+    constexpr int ROWS = PANEL_ROWS / 2;
+#pragma unroll 1
+    for (int first = 0; first < PANEL_ROWS; first += ROWS) {
+      Values sums[ROWS];
 #pragma unroll
-    for (int r = 0; r < PANEL_ROWS; r++) EACH_POINT sums[r][i] = number(header[1 + PANEL_ROWS + r]);
-    add_listed(sums, slot, table + header[0], header + PANEL_HEADER);
+      for (int r = 0; r < ROWS; r++) EACH_POINT sums[r][i] = number(header[1 + PANEL_ROWS + first + r]);
+      add_listed<PANEL_ROWS>(sums, slot, table + header[0], header + PANEL_HEADER + first);
 #pragma unroll
-    for (int r = 0; r < PANEL_ROWS; r++) {
-      EACH_POINT sums[r][i] = relu(sums[r][i]);
-      store(header[1 + r], sums[r]);
+      for (int r = 0; r < ROWS; r++) {
+        EACH_POINT sums[r][i] = relu(sums[r][i]);
+        store(header[1 + first + r], sums[r]);
+      }
     }
   }
 
-  // run fetches one instruction ahead, so the code must go on for one past its end.
-  __device__ void run(const Instruction *__restrict__ code, const u64 *__restrict__ table) const {
+  __device__ void run(Reader code, const u64 *__restrict__ table) const {
     Values sums[1];
     Values &sum = sums[0];
     EACH_POINT sum[i] = 0;
-    for (Instruction next = *code;;) {
+    for (Instruction next = code.next();;) {
       const Instruction in = next;
-      next = *++code;
+      next = code.next();
       const T value = number(in.value);
       if (in.code == TERM) {
         Values x = load(in.slot);
@@ -130,7 +157,7 @@ template <class T, int LANE_BYTES> struct Tile {
       if (in.code == HINGE) {
         Values x = load(in.slot);
         const T a = number(next.value), b = number(next.slot | (u64)next.code << 32);
-        next = *++code;
+        next = code.next();
         EACH_POINT sum[i] = fma(value, relu(fma(a, x[i], b)), sum[i]);
         continue;
       }
@@ -143,7 +170,7 @@ template <class T, int LANE_BYTES> struct Tile {
         const u32 op = in.code % (1 << OP_BITS);
         const u64 *entry = table + (in.code >> OP_BITS);
         if (op == LISTED) {
-          add_listed(sums, in.slot, table + in.value, entry);
+          add_listed<1>(sums, in.slot, table + in.value, entry);
           continue;
         }
         if (op == END) return;
@@ -158,7 +185,7 @@ template <class T, int LANE_BYTES> struct Tile {
 
 // run_tiles maps x, whose coordinate a of point p is x[p*pointStride + a*axisStride], to y[n][outputs].
 template <class Tile>
-__device__ void run_tiles(Tile tile, const Instruction *__restrict__ code, const u64 *__restrict__ table, const u32 *outputSlots, int inputs,
+__device__ void run_tiles(Tile tile, Instruction *windows, const Instruction *__restrict__ code, const u64 *__restrict__ table, const u32 *outputSlots, int inputs,
                           int outputs, const double *x, int pointStride, int axisStride, int n, double *y) {
   constexpr int POINTS = Tile::POINTS;
   const int team = threadIdx.x / WARP, teams = blockDim.x / WARP;
@@ -169,7 +196,7 @@ __device__ void run_tiles(Tile tile, const Instruction *__restrict__ code, const
       EACH_POINT v[i] = x[(i64)min(mine + i * WARP, n - 1) * pointStride + (i64)a * axisStride];
       tile.store(a * Tile::SLOT_BYTES, v);
     }
-    tile.run(code, table); // begins and ends with a SYNC
+    tile.run(Reader(code, windows + team * WARP), table); // begins and ends with a SYNC
     for (int o = team; o < outputs; o += teams) {
       typename Tile::Values v = tile.load(outputSlots[o]);
       EACH_POINT if (mine + i * WARP < n) y[(i64)(mine + i * WARP) * outputs + o] = v[i];

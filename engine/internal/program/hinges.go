@@ -1,10 +1,13 @@
 package program
 
-// inlineHinges marks each relu(a·x + b) that has one reader, which then computes
+// maxHingeReaders is as many readers as can each compute a hinge for less than it costs to store it.
+const maxHingeReaders = 3
+
+// inlineHinges marks each relu(a·x + b) that has few readers, which then compute
 // it in registers. That halves the traffic of a step or an indicator.
 func (p *Program) inlineHinges() {
 	readers := make([]int, len(p.Neurons))
-	const stored = 2 // enough readers to keep a neuron in its slot
+	const stored = maxHingeReaders + 1
 	for _, id := range p.Outputs {
 		readers[id] += stored
 	}
@@ -20,6 +23,6 @@ func (p *Program) inlineHinges() {
 	}
 	for id := range p.Neurons {
 		n := &p.Neurons[id]
-		n.inlined = n.ReLU && readers[id] == 1 && len(n.Terms) == 1 && !p.Neurons[n.Terms[0].Source].inlined
+		n.inlined = n.ReLU && readers[id] <= maxHingeReaders && len(n.Terms) == 1 && !p.Neurons[n.Terms[0].Source].inlined
 	}
 }

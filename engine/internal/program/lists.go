@@ -39,30 +39,18 @@ func (p *Program) findLists() {
 // connected groups the rows that are joined by columns with several readers.
 func connected(rows []*Neuron) [][]*Neuron {
 	readers := countReaders(rows)
-	parent := make([]int, len(rows))
-	root := func(i int) int {
-		for parent[i] != i {
-			parent[i] = parent[parent[i]]
-			i = parent[i]
-		}
-		return i
-	}
+	joined := newPartition(len(rows))
 	firstReader := map[int32]int{}
 	for i, row := range rows {
-		parent[i] = i
 		for _, t := range row.Terms {
 			if first, ok := firstReader[t.column]; ok {
-				parent[root(i)] = root(first)
+				joined.join(i, first)
 			} else if readers[t.column] >= minListReaders {
 				firstReader[t.column] = i
 			}
 		}
 	}
-	groups := make([][]*Neuron, len(rows))
-	for i, row := range rows {
-		groups[root(i)] = append(groups[root(i)], row)
-	}
-	return slices.DeleteFunc(groups, func(g []*Neuron) bool { return len(g) < minListReaders })
+	return slices.DeleteFunc(classes(joined, rows), func(g []*Neuron) bool { return len(g) < minListReaders })
 }
 
 func countReaders(rows []*Neuron) map[int32]int {

@@ -41,7 +41,7 @@ func TestEachPassKeepsTheBits(t *testing.T) {
 }
 
 func compare(t *rapid.T, net *network.Network, p *Program, set kernels.CPU) {
-	image, err := p.Assemble(Machine{SlotBytes: set.SlotBytes, Teams: 1, ScanBytes: kernels.ScanBytes})
+	image, err := p.Assemble(Machine{SlotBytes: set.SlotBytes, Teams: 1, Slots: rapid.IntRange(1, 60).Draw(t, "slots"), ScanBytes: kernels.ScanBytes})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ func TestThePassesDoTheirWork(t *testing.T) {
 			before += layer.Outputs()
 		}
 		after += len(p.Neurons)
-		image, err := p.Assemble(Machine{SlotBytes: 256, Teams: 4, ScanBytes: kernels.ScanBytes})
+		image, err := p.Assemble(Machine{SlotBytes: 256, Teams: 4, Slots: 100, ScanBytes: kernels.ScanBytes})
 		if err != nil {
 			t.Fatal(err)
 		}

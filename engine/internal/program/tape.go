@@ -12,6 +12,8 @@ type Machine struct {
 	SlotBytes int
 	// Teams is the number of tapes that run side by side on one tile.
 	Teams int
+	// Slots is how many values fit in its fast memory. A tile may still need more.
+	Slots int
 	// ScanBytes is the room for the scan of a list.
 	ScanBytes func(columns int) int
 }
@@ -25,11 +27,13 @@ type Image struct {
 	Outputs []uint32
 	// TileBytes is the memory that a tile needs.
 	TileBytes int
+	// Span is about the number of instructions from the first to the last, when the teams wait for each other.
+	Span int
 }
 
 // Assemble writes the program's tape for m.
 func (p *Program) Assemble(m Machine) (*Image, error) {
-	stages := p.schedule(m.Teams)
+	stages := p.schedule(m)
 	offsets, size := p.allocate(stages, m)
 	a := assembler{Program: p, offsets: offsets, listAt: make([]int, len(p.lists))}
 	for i, list := range p.lists {
@@ -40,10 +44,12 @@ func (p *Program) Assemble(m Machine) (*Image, error) {
 		}
 	}
 	hands := make([][][]task, len(stages))
-	for s, stage := range stages {
-		hands[s] = deal(stage, m.Teams)
-	}
 	image := &Image{TileBytes: size}
+	for s, stage := range stages {
+		var longest int
+		hands[s], longest = deal(stage, m.Teams)
+		image.Span += longest + 1
+	}
 	for team := range m.Teams {
 		image.Starts = append(image.Starts, uint32(len(a.Code)))
 		a.emit(kernels.OpSync, 0, 0, 0)

@@ -9,6 +9,7 @@ type task struct {
 	writes []int32
 	reads  []int32
 	cost   int
+	layer  int32
 }
 
 func (p *Program) scanOf(list int32) int32 { return int32(len(p.Neurons)) + list }
@@ -26,7 +27,7 @@ func (p *Program) tasks() []task {
 		list := n.listed.list
 		if !n.listed.empty() && !scanned[list] {
 			scanned[list] = true
-			tasks = append(tasks, task{kernels.OpScan, []int32{p.scanOf(list)}, p.lists[list], len(p.lists[list])})
+			tasks = append(tasks, task{kernels.OpScan, []int32{p.scanOf(list)}, p.lists[list], len(p.lists[list]), n.layer})
 		}
 		if n.listed.empty() || !n.ReLU || int(n.listed.to-n.listed.from) < len(n.Terms) {
 			tasks = append(tasks, p.rowTask(id))
@@ -35,7 +36,7 @@ func (p *Program) tasks() []task {
 		i, ok := openPanel[list]
 		if !ok || len(tasks[i].writes) == kernels.PanelRows {
 			i, openPanel[list] = len(tasks), len(tasks)
-			tasks = append(tasks, task{op: kernels.OpPanel, reads: []int32{p.scanOf(list)}, cost: 2 * kernels.PanelRows})
+			tasks = append(tasks, task{op: kernels.OpPanel, reads: []int32{p.scanOf(list)}, cost: 2 * kernels.PanelRows, layer: n.layer})
 		}
 		tasks[i].writes = append(tasks[i].writes, id)
 	}
@@ -44,7 +45,7 @@ func (p *Program) tasks() []task {
 
 func (p *Program) rowTask(id int32) task {
 	n := &p.Neurons[id]
-	t := task{op: kernels.OpStore, writes: []int32{id}, cost: 1}
+	t := task{op: kernels.OpStore, writes: []int32{id}, cost: 1, layer: n.layer}
 	if !n.listed.empty() {
 		t.reads, t.cost = append(t.reads, p.scanOf(n.listed.list)), t.cost+3
 	}

@@ -42,10 +42,37 @@ struct Block {
   char *shared;
   const std::function<void()> *kernel;
   void *scheduler, **fibres; // a fibre is its stack pointer, and null once it has ended
+  unsigned atWarpBarrier;    // threads of the running warp
+  unsigned long long exchange[32];
 };
 static thread_local Block block;
 
 inline void __syncthreads() { switch_stack(&block.fibres[threadIdx.x], block.scheduler); }
+
+inline void __syncwarp() {
+  block.atWarpBarrier++;
+  __syncthreads();
+}
+
+template <class T> T __shfl_sync(unsigned, T mine, unsigned lane) {
+  block.exchange[threadIdx.x % 32] = mine;
+  __syncwarp();
+  const T theirs = block.exchange[lane];
+  __syncwarp();
+  return theirs;
+}
+
+// run_warp runs a warp up to the block's next barrier. It fails if only some of its threads reach a warp's.
+static bool run_warp(unsigned first, bool backward) {
+  do {
+    block.atWarpBarrier = 0;
+    for (unsigned lane = 0; lane < 32; lane++) {
+      threadIdx.x = first + (backward ? 31 - lane : lane);
+      switch_stack(&block.scheduler, block.fibres[threadIdx.x]);
+    }
+  } while (block.atWarpBarrier == 32);
+  return block.atWarpBarrier == 0;
+}
 
 static void fibre_main() {
   (*block.kernel)();
@@ -72,10 +99,8 @@ static bool run_grid(unsigned blocks, unsigned threads, unsigned sharedBytes, co
       fibres[t] = top - 8;
     }
     for (bool backward = blockIdx.x % 2; fibres[0]; backward = !backward) {
-      for (unsigned t = 0; t < threads; t++) {
-        threadIdx.x = backward ? threads - 1 - t : t;
-        switch_stack(&block.scheduler, fibres[threadIdx.x]);
-      }
+      for (unsigned t = 0; t < threads; t += 32)
+        if (!run_warp(backward ? threads - 32 - t : t, backward)) return false;
       if (std::count(fibres.begin(), fibres.end(), nullptr) % threads != 0) return false;
     }
     if (std::count(shared.begin() + sharedBytes, shared.end(), -1) != guardBytes) return false;

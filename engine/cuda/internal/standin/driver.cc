@@ -222,7 +222,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
                         unsigned sharedBytes, CUstream stream, void **values, void **) {
   ENTER;
   REQUIRE(stream->context == current && function->context == current);
-  REQUIRE(blocks > 0 && threads > 0 && threads <= 1024 && (int)sharedBytes <= function->sharedLimit);
+  REQUIRE(blocks > 0 && threads > 0 && threads <= 1024 && threads % 32 == 0 && (int)sharedBytes <= function->sharedLimit);
   loseDevice.fires();
   if (failLaunch.fires()) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   stream->queued.push_back([=, kernel = function->bind(values)] {
