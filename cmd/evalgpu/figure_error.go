@@ -52,9 +52,11 @@ func profilePanels(m *errormap.Map, witness plot.Series) []plot.Panel {
 			tallest = pixel.Error
 		}
 	}
+	outputs := columns("network", 4, func(p errormap.Pixel) errormap.Range { return p.Network })
+	outputs.Bold = true
 	return []plot.Panel{
 		{X: plot.Axis{Label: axis.Label}, Y: plot.Axis{Label: "value"}, Series: []plot.Series{
-			columns("network", 4, func(p errormap.Pixel) errormap.Range { return p.Network }),
+			outputs,
 			columns("target", plot.Black, func(p errormap.Pixel) errormap.Range { return p.Target }),
 		}},
 		{X: plot.Axis{Label: axis.Label}, Y: plot.Axis{Label: "worst error in each pixel"}, Series: []plot.Series{

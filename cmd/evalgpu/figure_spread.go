@@ -20,7 +20,7 @@ func spreadPanel(label string, names []string, values [][]float64) plot.Panel {
 			medians.X, medians.Y = append(medians.X, median(x)), append(medians.Y, y[0])
 		}
 	}
-	panel.Series = append(panel.Series, medians)
+	panel.Series = append([]plot.Series{medians}, panel.Series...)
 	return panel
 }
 

@@ -156,7 +156,7 @@ func (s *Sweep) Tasks() (all []tasks.Task) {
 // guessSeconds counts building the cells, and running each point through a network
 // whose active neurons grow as N·L.
 func (s *Sweep) guessSeconds(at Setting) float64 {
-	size, points, perNeuron := float64(at.N)*float64(at.L), float64(cmp.Or(s.Samples, 1e6)), 1e-8
+	size, points, perNeuron := float64(at.N)*float64(at.L), float64(cmp.Or(s.Samples, 1e6)), 3e-9
 	if at.Precision == engine.Exact {
 		points, perNeuron = float64(cmp.Or(s.Samples, 3e4)), 1e-5
 	}
@@ -164,7 +164,7 @@ func (s *Sweep) guessSeconds(at Setting) float64 {
 	if size*size > mostCells {
 		return 0
 	}
-	return 1e-5*size*size + points*perNeuron*(20+size)*max(1, at.Smoothness)
+	return 0.05 + 1e-5*size*size + points*perNeuron*(20+size)*max(1, at.Smoothness)
 }
 
 func (s *Sweep) problemOf(series Series) (problem.Problem, error) {

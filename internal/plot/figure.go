@@ -41,7 +41,9 @@ type Series struct {
 	Style Style
 	// Colour counts from 0, and also picks the marks' shape. See also [Black].
 	Colour int
-	X, Y   []float64
+	// Bold lets a line show from under another.
+	Bold bool
+	X, Y []float64
 	// Low and High, if set, span Y: as whiskers on marks, and as a band around a line.
 	// A band needs no Y.
 	Low, High []float64

@@ -19,6 +19,9 @@ func (s Series) isLine() bool { return s.Style == Line || s.Style == Dashed }
 
 func (s Series) line() draw.LineStyle {
 	style := draw.LineStyle{Color: s.colour(), Width: 0.8}
+	if s.Bold {
+		style.Width *= 2
+	}
 	if s.Style == Dashed {
 		style.Dashes = []vg.Length{3, 2}
 	}
@@ -88,7 +91,7 @@ func (d drawn) band(c draw.Canvas, outline []vg.Point) {
 	}
 	c.FillPolygon(colour, outline)
 	if d.Y == nil {
-		c.StrokeLines(draw.LineStyle{Color: colour, Width: 0.5}, outline)
+		c.StrokeLines(draw.LineStyle{Color: colour, Width: d.line().Width - 0.3}, outline)
 	}
 }
 
