@@ -33,6 +33,7 @@ func newPolynomials(tiles *tiling, basis *poly.Basis) *polynomials {
 		p.radius = max(p.radius, 0.5+shiftStep+floats.Norm(offsets, math.Inf(1)))
 		p.of = append(p.of, make([]float64, p.covers[j].Len()*len(basis.Terms)))
 	}
+	p.powers = p.basis.Powers(slices.Repeat([]float64{p.radius}, len(p.grid.Scale)))
 	return p
 }
 
@@ -77,7 +78,6 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 		target = &expander{problem: target.problem, basis: poly.NewBasis(len(tiles.grid.Scale), 0)}
 	}
 	p := newPolynomials(tiles, target.basis)
-	p.powers = p.basis.Powers(slices.Repeat([]float64{p.radius}, len(p.grid.Scale)))
 	widths := make([]float64, len(p.grid.Scale))
 	for i, scale := range p.grid.Scale {
 		widths[i] = 1 / scale
