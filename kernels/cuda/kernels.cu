@@ -6,7 +6,7 @@
 // A kernel for each precision, width of tile (in bytes for each thread) and home of the tile.
 // Shared memory has the tile, if that is its home, and then each team's window on its tape.
 #define TAPE_KERNEL(name, T, laneBytes, shared)                                                    \
-  extern "C" __global__ void __launch_bounds__((shared ? MAX_TEAMS : MAX_TEAMS / 2) * WARP)        \
+  extern "C" __global__ void __launch_bounds__((shared ? MAX_TEAMS : MAX_TEAMS / 2) * WARP, 1)     \
       name(const Instruction *code, const u64 *table, const u32 *starts, const u32 *outputSlots,   \
            i64 inputs, i64 outputs, i64 tileBytes, char *scratch, const double *x,                 \
            i64 pointStride, i64 axisStride, i64 n, double *y) {                                    \
