@@ -59,26 +59,14 @@ func newParametric(name string, coordinates chart, dimension float64) (Set, erro
 	return s, s.bounds.Validate()
 }
 
-// boundedPatches splits the parameters until every enclosure is finite. That of
-// 1/(t*t-t+1), for one, is not at first.
 func (s *parametric) boundedPatches() (bounded []*patch, err error) {
-	const maxSplits = 4096
-	todo := Cube(s.coordinates.inputs(), 0, 1).Pieces()
-	for splits := 0; len(todo) > 0; {
-		parameters := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		box := s.coordinates.enclose(parameters.Box())
-		axis := slices.IndexFunc(box, func(side formula.Interval) bool { return !finite(side.Hi - side.Lo) })
-		if axis < 0 {
-			bounded = append(bounded, &patch{chart: s.coordinates, parameters: parameters.Box(), box: box})
-			continue
-		}
-		parts := parameters.Split()
-		if splits++; parts == nil || splits > maxSplits || parameters.Box().Side() < 0x1p-40 {
-			return nil, refusal.Errorf("coordinate %d of %.200s may be undefined or unbounded near t = %.6g; each t runs over [0,1], and max(0, …) guards a square root",
-				axis+1, s.name, parameters.Point())
-		}
-		todo = append(todo, parts[1], parts[0])
+	pieces, unbounded := splitUntilBounded(s.coordinates, Cube(s.coordinates.inputs(), 0, 1).Pieces())
+	if unbounded != nil {
+		return nil, refusal.Errorf("coordinate %d of %.200s may be undefined or unbounded near t = %.6g; each t runs over [0,1], and max(0, …) guards a square root",
+			s.coordinates.unboundedAxis(unbounded.Box())+1, s.name, unbounded.Point())
+	}
+	for _, p := range pieces {
+		bounded = append(bounded, &patch{chart: s.coordinates, parameters: p.Box(), box: s.coordinates.enclose(p.Box())})
 	}
 	return bounded, nil
 }

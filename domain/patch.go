@@ -13,13 +13,7 @@ type patch struct {
 
 func (p *patch) Box() Box { return p.box }
 
-func (p *patch) Point() []float64 {
-	t, x := p.parameters.Centre(), make([]float64, len(p.chart))
-	for a, f := range p.chart {
-		x[a] = f.At(t)
-	}
-	return x
-}
+func (p *patch) Point() []float64 { return p.chart.at(p.parameters.Centre()) }
 
 func (p *patch) Split() []Piece {
 	if p.box.Side() == 0 {

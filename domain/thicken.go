@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -14,17 +15,25 @@ import (
 // Thicken returns the points within r of a set of this package, in the maximum
 // norm: each point grows into a cube of side 2r. The result is solid.
 func Thicken(s Set, r float64) (Set, error) {
-	if !(r >= 0 && finite(r)) {
-		return nil, refusal.Errorf("cannot thicken a set by %v; give a finite distance of 0 or more", r)
+	return Enlarge(s, slices.Repeat([]float64{r}, s.Dim()))
+}
+
+// Enlarge is [Thicken] with a distance for each axis. It also takes an [Image].
+func Enlarge(s Set, r []float64) (Set, error) {
+	if len(r) != s.Dim() {
+		return nil, refusal.Errorf("cannot enlarge a set of ℝ^%d by %d distances", s.Dim(), len(r))
 	}
-	if r == 0 {
+	if a := slices.IndexFunc(r, func(v float64) bool { return !(v >= 0 && finite(v)) }); a >= 0 {
+		return nil, refusal.Errorf("cannot thicken a set by %v; give a finite distance of 0 or more", r[a])
+	}
+	if slices.Max(r) == 0 {
 		return s, nil
 	}
-	bounds := s.Bounds().Inflated(r)
+	bounds := s.Bounds().Enlarged(r)
 	if err := bounds.Validate(); err != nil {
 		return nil, err
 	}
-	t := thickened{core: s, r: r, bounds: bounds}
+	t := thickened{core: s, r: slices.Clone(r), bounds: bounds}
 	switch s := s.(type) {
 	case Box:
 		return bounds, nil
@@ -35,15 +44,20 @@ func Thicken(s Set, r float64) (Set, error) {
 		return &thickenedChart{t, s}, nil
 	case *Cloud:
 		return &thickenedCloud{t, s}, nil
+	case *image:
+		return &thickenedImage{t}, nil
 	}
 	return nil, refusal.Errorf("cannot thicken %s; thicken a box, a named or parametric set or a cloud", s)
 }
 
 // Inflated returns a box that provably holds every point within r of b.
-func (b Box) Inflated(r float64) Box {
+func (b Box) Inflated(r float64) Box { return b.Enlarged(slices.Repeat([]float64{r}, len(b))) }
+
+// Enlarged is Inflated with a distance for each axis.
+func (b Box) Enlarged(r []float64) Box {
 	box := make(Box, len(b))
 	for a, side := range b {
-		box[a] = formula.Interval{Lo: -sumUp(-side.Lo, r), Hi: sumUp(side.Hi, r)}
+		box[a] = formula.Interval{Lo: -sumUp(-side.Lo, r[a]), Hi: sumUp(side.Hi, r[a])}
 	}
 	return box
 }
@@ -59,20 +73,28 @@ func sumUp(x, y float64) float64 {
 
 type thickened struct {
 	core   Set
-	r      float64
+	r      []float64
 	bounds Box
 }
 
 func (t *thickened) Dim() int                   { return len(t.bounds) }
 func (t *thickened) Bounds() Box                { return t.bounds.Bounds() }
-func (t *thickened) String() string             { return fmt.Sprintf("%s thickened by %v", t.core, t.r) }
+func (t *thickened) String() string             { return fmt.Sprintf("%s thickened by %v", t.core, t.distances()) }
 func (t *thickened) dimension() (float64, bool) { return float64(t.Dim()), true }
 
+// distances returns one number where all axes have the same.
+func (t *thickened) distances() any {
+	if slices.Min(t.r) == slices.Max(t.r) {
+		return t.r[0]
+	}
+	return t.r
+}
+
 // Core returns the set that was thickened, and by how much.
-func (t *thickened) Core() (Set, float64) { return t.core, t.r }
+func (t *thickened) Core() (Set, []float64) { return t.core, t.r }
 
 func (t *thickened) identify(w io.Writer) {
-	fmt.Fprintf(w, "thickened %v;", t.r)
+	fmt.Fprintf(w, "thickened %v;", t.distances())
 	t.core.(identified).identify(w)
 }
 
@@ -91,8 +113,8 @@ func (t *thickenedChart) Sample(n int64, seed uint64) Points { return t.chart().
 func (t *thickenedChart) chart() chart {
 	core := t.charted.chart()
 	c, used := make(chart, len(core)), core.inputs()
-	shifted := formulaf("x1 + %s*(2*x2 - 1)", literal(t.r))
 	for a, f := range core {
+		shifted := formulaf("x1 + %s*(2*x2 - 1)", literal(t.r[a]))
 		c[a] = shifted.Compose([]*formula.Formula{f, formulaf("x%d", used+a+1)})
 	}
 	return c
@@ -107,15 +129,21 @@ func (t *thickenedCloud) Sample(n int64, seed uint64) Points {
 	return &jittered{t.cloud.points, t.r, n, seed}
 }
 
+type thickenedImage struct{ thickened }
+
+func (t *thickenedImage) Sample(n int64, seed uint64) Points {
+	return &jittered{t.core.Sample(n, seed), t.r, n, seed}
+}
+
 // jittered shares its count evenly among the centres, and moves each point by up to r.
 type jittered struct {
-	centres *List
-	r       float64
+	centres Points
+	r       []float64
 	count   int64
 	seed    uint64
 }
 
-func (j *jittered) Dim() int   { return j.centres.Dims }
+func (j *jittered) Dim() int   { return j.centres.Dim() }
 func (j *jittered) Len() int64 { return j.count }
 
 func (j *jittered) Fill(first int64, n int, columns []float64, stride int) {
@@ -124,8 +152,8 @@ func (j *jittered) Fill(first int64, n int, columns []float64, stride int) {
 		hi, lo := bits.Mul64(index, uint64(j.centres.Len()))
 		row, _ := bits.Div64(hi, lo, uint64(j.count))
 		noise := splitmix.At(j.seed, index)
-		for a, x := range j.centres.Row(int(row)) {
-			columns[a*stride+i] = x + float64(j.r*(2*splitmix.Unit(splitmix.At(noise, uint64(a)))-1))
+		for a, x := range PointAt(j.centres, int64(row)) {
+			columns[a*stride+i] = x + float64(j.r[a]*(2*splitmix.Unit(splitmix.At(noise, uint64(a)))-1))
 		}
 	}
 }

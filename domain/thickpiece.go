@@ -42,7 +42,7 @@ func (t *thickened) piece(region Box, sources []*source, fresh []Piece, nearest 
 	}
 	p.region = reach.clip(region)
 
-	cube := PointBox(p.nearest).Inflated(t.r)
+	cube := PointBox(p.nearest).Enlarged(t.r)
 	if !reachesBeyond(p.region, cube, 0) {
 		return &boxPiece{box: p.region}
 	}
@@ -56,14 +56,14 @@ func (t *thickened) piece(region Box, sources []*source, fresh []Piece, nearest 
 // of the set is as near as any can be, give or take half the region's side.
 func (p *thickPiece) approach(fresh []Piece) {
 	centre, slack := p.region.Centre(), p.region.Side()/2
-	best := distance(p.nearest, centre)
+	best := p.set.excess(p.nearest, centre)
 	for {
 		for _, piece := range fresh {
 			box, x := piece.Box(), piece.Point()
-			if reach := box.Inflated(p.set.r); reach.meets(p.region) {
+			if reach := box.Enlarged(p.set.r); reach.meets(p.region) {
 				p.sources = append(p.sources, &source{piece, box.Side(), reach})
 			}
-			if d := distance(x, centre); d < best {
+			if d := p.set.excess(x, centre); d < best {
 				p.nearest, best = x, d
 			}
 		}
@@ -74,7 +74,7 @@ func (p *thickPiece) approach(fresh []Piece) {
 				next, least = i, gap
 			}
 		}
-		if best-p.set.r <= least+slack {
+		if best <= least+slack {
 			return
 		}
 		if fresh = p.sources[next].piece.Split(); fresh == nil {
@@ -126,9 +126,11 @@ func (b Box) gap(x []float64) (d float64) {
 	return d
 }
 
-func distance(x, y []float64) (d float64) {
+// excess returns how far y is outside the thickening of x. Inside, it is negative.
+func (t *thickened) excess(x, y []float64) float64 {
+	d := math.Inf(-1)
 	for a := range x {
-		d = max(d, math.Abs(x[a]-y[a]))
+		d = max(d, math.Abs(x[a]-y[a])-t.r[a])
 	}
 	return d
 }

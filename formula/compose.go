@@ -7,11 +7,13 @@ import (
 
 // Compose returns x ↦ f(inner[0](x), inner[1](x), …). There must be at least
 // f.Inputs() inner formulas. The result's String describes it, but does not parse.
+// It keeps f's lets.
 func (f *Formula) Compose(inner []*Formula) *Formula {
-	g := newGraph()
-	root := g.include(f.nodes, f.root(), func(i int) ref {
+	g, copies := newGraph(), map[ref]ref{}
+	root := g.includeOver(copies, f.nodes, f.root(), func(i int) ref {
 		return g.include(inner[i].nodes, inner[i].root(), g.input)
 	})
+	g.lets = copiedLets(f.lets, copies)
 	sources := make([]string, f.Inputs())
 	for i := range sources {
 		sources[i] = inner[i].source

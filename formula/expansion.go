@@ -51,7 +51,7 @@ func (e *expansion[T]) value(n node, x []T) T {
 
 // derive returns the jet of n, whose entry 0 the caller sets.
 func (e *expansion[T]) derive(dst jet[T], n node) jet[T] {
-	constant := n.op != opInput || e.degree() == 0
+	constant := n.op != opInput || e.degree() == 0 || e.along != nil && int(n.data) != *e.along
 	for _, arg := range n.args[:n.op.Operands()] {
 		constant = constant && e.ofNode[arg].isConstant()
 	}
@@ -62,7 +62,7 @@ func (e *expansion[T]) derive(dst jet[T], n node) jet[T] {
 	switch n.op {
 	case opInput:
 		dst = dst.reset(e.upTo[1])
-		dst[1+n.data] = e.whole(1)
+		dst[min(1+int(n.data), e.dim)] = e.whole(1) // a slope has one entry, whatever its axis
 		return dst
 	case OpAdd, OpSub:
 		return e.sum(dst, n.op, a, b)
@@ -167,6 +167,9 @@ func (e *expansion[T]) piecewise(dst jet[T], op Op, a, b, c jet[T]) jet[T] {
 		if apart(first, second) {
 			return dst.reset(1)
 		}
+	}
+	if e.along != nil && (op == OpAbs || op == OpMin || op == OpMax) {
+		return e.kink(dst, op, a, b)
 	}
 	return e.undefined(dst)
 }

@@ -32,6 +32,7 @@ type Formula struct {
 	nodes  []node // operands first, the result last
 	code   *Code
 	box    []Interval
+	lets   []let // those that the result uses
 
 	// Registers for formulas that need more than fit on the stack.
 	numbers, intervals sync.Pool

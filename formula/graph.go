@@ -22,6 +22,7 @@ func (n node) is(value float64) bool {
 type graph struct {
 	nodes []node
 	known map[node]ref
+	lets  []let
 }
 
 func newGraph() *graph { return &graph{known: map[node]ref{}} }
@@ -60,7 +61,12 @@ func (g *graph) apply(op Op, args ...ref) ref {
 // Copying goes depth first, so the order of the new nodes depends on the
 // expression alone, and few values are alive at once.
 func (g *graph) include(nodes []node, root ref, input func(int) ref) ref {
-	copies := make(map[ref]ref)
+	return g.includeOver(map[ref]ref{}, nodes, root, input)
+}
+
+// includeOver is include, where copies has the nodes that are in the graph already,
+// and receives the others.
+func (g *graph) includeOver(copies map[ref]ref, nodes []node, root ref, input func(int) ref) ref {
 	var visit func(ref) ref
 	visit = func(r ref) ref {
 		if done, ok := copies[r]; ok {
@@ -85,9 +91,19 @@ func (g *graph) include(nodes []node, root ref, input func(int) ref) ref {
 
 // formula takes the expression at root out of the graph.
 func (g *graph) formula(root ref, source string) *Formula {
-	own := newGraph()
-	own.include(g.nodes, root, own.input)
-	f := &Formula{source: source, nodes: own.nodes}
+	own, copies := newGraph(), map[ref]ref{}
+	own.includeOver(copies, g.nodes, root, own.input)
+	f := &Formula{source: source, nodes: own.nodes, lets: copiedLets(g.lets, copies)}
 	f.code = allocate(f.nodes, []ref{f.root()})
 	return f
+}
+
+// copiedLets returns the lets whose nodes were copied, at their new places.
+func copiedLets(lets []let, copies map[ref]ref) (copied []let) {
+	for _, l := range lets {
+		if r, ok := copies[l.ref]; ok {
+			copied = append(copied, let{l.name, r})
+		}
+	}
+	return copied
 }

@@ -30,9 +30,10 @@ func lower(s *source, v variables, texts []string) ([]*Formula, error) {
 		return nil, err
 	}
 	l := &lowering{graph: newGraph(), source: s, variables: v, lets: map[string]term{}, lowered: map[ast.Node]term{}}
-	for let, ok := tree.(*ast.VariableDeclaratorNode); ok; let, ok = tree.(*ast.VariableDeclaratorNode) {
-		l.lets[let.Name] = l.term(let.Value)
-		tree = let.Expr
+	for n, ok := tree.(*ast.VariableDeclaratorNode); ok; n, ok = tree.(*ast.VariableDeclaratorNode) {
+		l.lets[n.Name] = l.term(n.Value)
+		l.graph.lets = append(l.graph.lets, let{n.Name, l.lets[n.Name].ref})
+		tree = n.Expr
 	}
 	parts := []ast.Node{tree}
 	if list, ok := tree.(*ast.ArrayNode); ok {

@@ -25,6 +25,7 @@ type Taylor struct {
 	monomials
 	table  [][]int32 // the monomials' products
 	affine []bool    // by node: its derivatives are the same everywhere
+	along  *int      // for Slope: the one input that varies
 
 	numbers, intervals sync.Pool // of expansions
 }
@@ -68,19 +69,22 @@ func (t *Taylor) fits(degree int) bool {
 func affineNodes(nodes []node) []bool {
 	affine := make([]bool, len(nodes))
 	for i, n := range nodes {
-		a, b := n.args[0], n.args[1]
-		switch n.op {
-		case opInput, OpConst:
-			affine[i] = true
-		case OpNeg:
-			affine[i] = affine[a]
-		case OpAdd, OpSub:
-			affine[i] = affine[a] && affine[b]
-		case OpMul, OpDiv:
-			affine[i] = affine[a] && nodes[b].op == OpConst || n.op == OpMul && nodes[a].op == OpConst && affine[b]
-		}
+		affine[i] = n.op == opInput || n.op == OpConst || keepsAffine(nodes, n, func(r ref) bool { return affine[r] })
 	}
 	return affine
+}
+
+// keepsAffine reports whether an operation's result is affine, given which operands are.
+func keepsAffine(nodes []node, n node, affine func(ref) bool) bool {
+	switch a, b := n.args[0], n.args[1]; n.op {
+	case OpNeg:
+		return affine(a)
+	case OpAdd, OpSub:
+		return affine(a) && affine(b)
+	case OpMul, OpDiv:
+		return affine(a) && affine(b) && (nodes[b].op == OpConst || n.op == OpMul && nodes[a].op == OpConst)
+	}
+	return false
 }
 
 // Len is the number of coefficients.

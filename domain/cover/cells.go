@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -50,7 +52,7 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 		err = s.points(set.Points())
 	case thickened:
 		pieces := s.set.Pieces()
-		if core, radius := set.Core(); radius*slices.Max(grid.Scale) <= thinRadius {
+		if core, radius := set.Core(); slices.Max(floats.MulTo(make([]float64, dim), radius, grid.Scale)) <= thinRadius {
 			pieces, s.radius = core.Pieces(), radius
 		}
 		err = s.subdivide(pieces, finestWhenThick)
@@ -64,7 +66,7 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 }
 
 type thickened interface {
-	Core() (core domain.Set, radius float64)
+	Core() (core domain.Set, radius []float64)
 }
 
 type search struct {
@@ -73,7 +75,7 @@ type search struct {
 	set    domain.Set
 	limit  int
 	steps  int
-	radius float64 // by which the pieces are thickened
+	radius []float64 // by which the pieces are thickened, or nil
 
 	block block   // the cells that the box last looked at touches
 	cell  []int32 // scratch
@@ -109,8 +111,8 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 		for _, p := range slices.Backward(pieces) {
 			box := p.Box()
 			size := s.Grid.size(box)
-			if s.radius > 0 {
-				box = box.Inflated(s.radius)
+			if s.radius != nil {
+				box = box.Enlarged(s.radius)
 			}
 			if s.Grid.touched(box, s.block); s.hasBlock(true) {
 				continue
@@ -175,8 +177,8 @@ func (s *search) solid(box domain.Box) error {
 
 // addPoint records the cell of a point, or the cells of its thickening.
 func (s *search) addPoint(x []float64) error {
-	if s.radius > 0 {
-		return s.solid(domain.PointBox(x).Inflated(s.radius))
+	if s.radius != nil {
+		return s.solid(domain.PointBox(x).Enlarged(s.radius))
 	}
 	s.Grid.Locate(x, s.cell)
 	s.add(s.cell, x)

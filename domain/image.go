@@ -1,0 +1,132 @@
+package domain
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// Image returns the set of all (f₁(x), f₂(x), …) for x in s. Its pieces are the images
+// of the pieces of s, so a thin image stays thin. The formulas must be provably
+// bounded on s. The name is for reports.
+func Image(name string, s Set, formulas []*formula.Formula) (Set, error) {
+	m := &image{name: name, of: s, by: slices.Clone(formulas)}
+	if err := Cube(len(formulas), 0, 0).Validate(); err != nil {
+		return nil, err
+	}
+	if m.by.inputs() > s.Dim() {
+		return nil, refusal.Errorf("%s uses x%d, but %s lies in ℝ^%d", name, m.by.inputs(), s, s.Dim())
+	}
+	roots, unbounded := splitUntilBounded(m.by, s.Pieces())
+	if unbounded != nil {
+		return nil, refusal.Errorf("%s may be undefined or unbounded near %.6g", name, unbounded.Point())
+	}
+	_, solid := s.(Box)
+	for _, root := range roots {
+		if box := m.by.enclose(root.Box()); solid {
+			m.roots = append(m.roots, &patch{chart: m.by, parameters: root.Box(), box: box})
+		} else {
+			m.roots = append(m.roots, &imagePiece{m.by, root, box})
+		}
+	}
+	m.bounds = tightBounds(m.roots)
+	for _, root := range m.roots {
+		root.Box().clip(m.bounds)
+	}
+	return m, m.bounds.Validate()
+}
+
+// splitUntilBounded splits pieces until every enclosure is finite. That of
+// 1/(t*t-t+1), for one, is not at first. Failing that, it returns a piece at fault.
+func splitUntilBounded(c chart, todo []Piece) (bounded []Piece, unbounded Piece) {
+	const maxSplits = 4096
+	smallest := 0x1p-40 * todo[0].Box().Side()
+	todo = slices.Clone(todo)
+	for splits := 0; len(todo) > 0; {
+		piece := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		if c.unboundedAxis(piece.Box()) < 0 {
+			bounded = append(bounded, piece)
+			continue
+		}
+		parts := piece.Split()
+		if splits++; parts == nil || splits > maxSplits || piece.Box().Side() < smallest {
+			return nil, piece
+		}
+		for _, part := range slices.Backward(parts) {
+			todo = append(todo, part)
+		}
+	}
+	return bounded, nil
+}
+
+func (c chart) unboundedAxis(box Box) int {
+	return slices.IndexFunc(c.enclose(box), func(side formula.Interval) bool { return !finite(side.Hi - side.Lo) })
+}
+
+func (c chart) at(t []float64) []float64 {
+	x := make([]float64, len(c))
+	for a, f := range c {
+		x[a] = f.At(t)
+	}
+	return x
+}
+
+type image struct {
+	name   string
+	of     Set
+	by     chart
+	roots  []Piece
+	bounds Box
+}
+
+func (m *image) Dim() int                           { return len(m.by) }
+func (m *image) Bounds() Box                        { return m.bounds.Bounds() }
+func (m *image) String() string                     { return m.name }
+func (m *image) Pieces() []Piece                    { return slices.Clone(m.roots) }
+func (m *image) Sample(n int64, seed uint64) Points { return mapped{m.of.Sample(n, seed), m.by} }
+
+func (m *image) identify(w io.Writer) {
+	fmt.Fprint(w, "image of ", Fingerprint(m.of))
+	for _, f := range m.by {
+		fmt.Fprint(w, " ", f.Fingerprint())
+	}
+	fmt.Fprint(w, ";")
+}
+
+type mapped struct {
+	Points
+	by chart
+}
+
+func (m mapped) Dim() int { return len(m.by) }
+
+func (m mapped) Fill(first int64, n int, columns []float64, stride int) {
+	for i := range n {
+		for a, v := range m.by.at(PointAt(m.Points, first+int64(i))) {
+			columns[a*stride+i] = v
+		}
+	}
+}
+
+type imagePiece struct {
+	by  chart
+	of  Piece
+	box Box
+}
+
+func (p *imagePiece) Box() Box         { return p.box }
+func (p *imagePiece) Point() []float64 { return p.box.clamp(p.by.at(p.of.Point())) }
+
+func (p *imagePiece) Split() (parts []Piece) {
+	if p.box.Side() == 0 {
+		return nil
+	}
+	for _, part := range p.of.Split() {
+		parts = append(parts, &imagePiece{p.by, part, p.by.enclose(part.Box()).clip(p.box)})
+	}
+	return parts
+}

@@ -1,0 +1,31 @@
+package formula
+
+// Slope returns a function that encloses, on a box, every quotient
+// (f(x + h·e) − f(x))/h along one axis e, counted from 0. So its magnitude is a
+// Lipschitz bound. Unlike a derivative it is finite at the kinks of abs, min and max.
+// The function is safe for concurrent use.
+func (f *Formula) Slope(axis int) func(box []Interval) Interval {
+	t := &Taylor{nodes: f.nodes, dim: 1, affine: affineNodes(f.nodes), monomials: newMonomials(1, 1), along: &axis}
+	t.table = t.products()
+	return func(box []Interval) Interval {
+		var jet [2]Interval
+		return t.Enclose(jet[:0], box)[1]
+	}
+}
+
+// kink is the slope of abs, min or max on a box where either piece may hold.
+func (e *expansion[T]) kink(dst jet[T], op Op, a, b jet[T]) jet[T] {
+	slope := func(j jet[T]) Interval {
+		if j.isConstant() {
+			return Interval{}
+		}
+		return e.bounds(j[1])
+	}
+	other := slope(b)
+	if op == OpAbs {
+		other = slope(a).Neg()
+	}
+	dst = dst.reset(2)
+	dst[1] = e.from(slope(a).Hull(other))
+	return dst
+}
