@@ -27,7 +27,9 @@ func compareFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources)
 		tables = append(tables, v.perturbationTable())
 	}
 	found := &findings{result: summary, missing: summary.Missing, tables: append(tables, v.runTable())}
-	found.screen = func(p *page) { p.tables(found.tables[:len(tables)]) }
+	found.screen = func(p *page) {
+		p.tables(slices.DeleteFunc(slices.Clone(found.tables), func(t sheet.Table) bool { return t.Name == "runs" || t.Name == "spread" && t.Rows == nil }))
+	}
 	found.figures = func(context.Context) ([]plot.Figure, error) { return v.figures(), nil }
 	return found, nil
 }
@@ -92,19 +94,19 @@ func (v compareView) notesOn(r *compare.Row) (notes []string) {
 		notes = append(notes, fmt.Sprintf("There is no row %s: %s.", r.Name, r.Unavailable))
 	}
 	var steps []int
-	stopped := false
+	attempted := false
 	for _, run := range r.Each {
 		if run.Training != nil && run.Training.Outcome == train.Diverged {
 			steps = append(steps, run.Training.Step)
 		} else if run.Report != nil && run.Report.Sup.Weights != nil {
-			stopped = true
+			attempted = true
 		}
 	}
 	if steps != nil {
 		notes = append(notes, fmt.Sprintf("In %s, %s diverged, the first at step %d; such a run counts as an infinite error, which leaves a figure blank.", r.Name, plural(len(steps), "run"), slices.Min(steps)))
 	}
 	switch open := r.Runs - r.Diverged - r.Proved; {
-	case open > 0 && stopped:
+	case open > 0 && attempted:
 		notes = append(notes, fmt.Sprintf("In %s, %d of %s got no upper bound from a proof of at most %.2g s (--time).", r.Name, open, plural(r.Runs, "run"), v.ProofSeconds))
 	case open > 0 && v.request.Prove != sup.ProveNever:
 		notes = append(notes, fmt.Sprintf("In %s no proof ran; --prove asks for one.", r.Name))

@@ -14,9 +14,10 @@ import (
 
 func (v compareView) figures() []plot.Figure {
 	title := problemTitle(v.request.Problem)
+	bracket := v.spreadPanel("sup error (lower end)", func(r *sup.Report) *float64 { return r.Sup.Lower })
+	bracket.Series = append(bracket.Series, v.upperEnds())
 	figures := []plot.Figure{{Name: "comparison", Title: title, Panels: []plot.Panel{
-		v.spreadPanel("sup error (lower end)", func(r *sup.Report) *float64 { return r.Sup.Lower }),
-		v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 }),
+		bracket, unlabelled(v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 })),
 	}}}
 	if curves := v.learningCurves(); curves != nil {
 		figures = append(figures, plot.Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(curves...)}})
@@ -24,10 +25,26 @@ func (v compareView) figures() []plot.Figure {
 	if v.request.Perturb {
 		figures = append(figures, plot.Figure{Name: "perturbation", Title: title, Panels: []plot.Panel{
 			v.perturbationPanel("sup error (lower end)", func(p *compare.Perturbation) []spread.Spread { return p.SupLower }),
-			v.perturbationPanel("L2 error", func(p *compare.Perturbation) []spread.Spread { return p.L2 }),
+			unlabelled(v.perturbationPanel("L2 error", func(p *compare.Perturbation) []spread.Spread { return p.L2 })),
 		}})
 	}
 	return figures
+}
+
+// unlabelled keeps a panel out of a legend that another has filled.
+func unlabelled(panel plot.Panel) plot.Panel {
+	for i := range panel.Series {
+		panel.Series[i].Label = ""
+	}
+	return panel
+}
+
+func (v compareView) upperEnds() plot.Series {
+	s, rows := plot.Series{Label: "proved upper end (median)", Style: plot.Crosses, Colour: plot.Black}, v.measured()
+	for i, r := range rows {
+		s.X, s.Y = append(s.X, orInfinite(r.SupUpper.Median)), append(s.Y, float64(len(rows)-1-i))
+	}
+	return s
 }
 
 // spreadPanel names the runs that failed, since a diverged one has no mark.
@@ -72,24 +89,12 @@ func (v compareView) learningCurves() (curves []plot.Series) {
 }
 
 // perturbationPanel draws each row's median, in a band from the least to the greatest.
-// It leaves out errors so large that they would flatten the rest.
 func (v compareView) perturbationPanel(label string, errorsOf func(*compare.Perturbation) []spread.Spread) plot.Panel {
 	panel := plot.Panel{X: plot.Axis{Label: "relative noise σ on the weights", Log: true}, Y: plot.Axis{Label: label, Log: true}}
-	const reach = 1e4
-	top := 0.0
-	for _, r := range v.measured() {
-		if least := errorsOf(r.Perturbation)[0].Min; least != nil {
-			top = max(top, reach**least)
-		}
-	}
 	for colour, r := range v.measured() {
 		s := plot.Series{Label: string(r.Name), Style: plot.Line, Colour: colour, X: r.Perturbation.Levels}
 		for _, e := range errorsOf(r.Perturbation) {
-			median := orInfinite(e.Median)
-			if median > top {
-				median = math.NaN()
-			}
-			s.Y, s.Low, s.High = append(s.Y, median), append(s.Low, min(top, orInfinite(e.Min))), append(s.High, min(top, orInfinite(e.Max)))
+			s.Y, s.Low, s.High = append(s.Y, orInfinite(e.Median)), append(s.Low, orInfinite(e.Min)), append(s.High, orInfinite(e.Max))
 		}
 		panel.Series = append(panel.Series, s)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -72,11 +73,20 @@ func withNoise(net *network.Network, level float64, seed uint64) *network.Networ
 	return noisy
 }
 
-// survived returns the largest level up to which the errors stay within twice the first.
-func survived(errors []*float64) *float64 {
-	levels, last := NoiseLevels(), 0
-	for errors[0] != nil && last+1 < len(errors) && errors[last+1] != nil && *errors[last+1] <= 2**errors[0] {
-		last++
+// survived returns the spread of the largest level up to which an error stays within
+// twice its first. Each of its figures is rounded down to a level.
+func survived(draws []Perturbed, errorsOf func(Perturbed) []*float64) spread.Spread {
+	s := spread.Of(draws, func(draw Perturbed) *float64 {
+		errors, last := errorsOf(draw), 0
+		for errors[0] != nil && last+1 < len(errors) && errors[last+1] != nil && *errors[last+1] <= 2**errors[0] {
+			last++
+		}
+		return new(float64(last))
+	})
+	for _, index := range []*float64{s.Min, s.Median, s.Max, s.Mean} {
+		if index != nil {
+			*index = NoiseLevels()[int(*index)]
+		}
 	}
-	return &levels[last]
+	return s
 }

@@ -67,15 +67,16 @@ func (c *Comparison) weights(name Name) float64 {
 
 // guessSeconds counts training and measuring. A weight of a sparse network costs more.
 func (c *Comparison) guessSeconds(name Name) float64 {
-	const perWeightAndPoint, sparse = 4e-11, 8
-	weights, points := c.weights(name), float64(cmp.Or(c.Samples, 1e6))
+	const perWeightAndPoint, sparse, perSearch = 3e-11, 8, 0.2
+	weights, points, searches := c.weights(name), float64(cmp.Or(c.Samples, 1e6)), 1.0
 	if c.Perturb {
-		points += float64(c.draws(name)*len(NoiseLevels())) * 4 * perturbSamples
+		more := float64(c.draws(name) * len(NoiseLevels()))
+		points, searches = points+more*perturbSamples, searches+more
 	}
 	if name != SameParameters && (name != Trained || c.Training.Shape == train.Pattern) {
 		weights *= sparse
 	}
-	seconds := weights * points * perWeightAndPoint
+	seconds := weights*points*perWeightAndPoint + searches*perSearch
 	if name.IsTrained() {
 		seconds += c.Training.GuessSeconds(weights)
 	}

@@ -138,7 +138,7 @@ func perturbationOf(runs []*Run) *Perturbation {
 		p.SupLower = append(p.SupLower, spread.Of(draws, func(d Perturbed) *float64 { return d.SupLower[i] }))
 		p.L2 = append(p.L2, spread.Of(draws, func(d Perturbed) *float64 { return d.L2[i] }))
 	}
-	p.SupSurvives = spread.Of(draws, func(d Perturbed) *float64 { return survived(d.SupLower) })
-	p.L2Survives = spread.Of(draws, func(d Perturbed) *float64 { return survived(d.L2) })
+	p.SupSurvives = survived(draws, func(d Perturbed) []*float64 { return d.SupLower })
+	p.L2Survives = survived(draws, func(d Perturbed) []*float64 { return d.L2 })
 	return p
 }

@@ -56,7 +56,7 @@ func (r *Regression) Architecture(n int) (width, depth int) {
 	c, l := r.Class(Trained), float64(r.L)
 	size := r.SizeConstant * math.Pow(float64(n)/math.Log(float64(n)), c.Dimension/(4*c.Smoothness+2*c.Dimension))
 	width = int(min(max(2, math.Ceil(size/l)), huge))
-	return width, int(math.Ceil(l + l*math.Sqrt(math.Log(l)/math.Log(float64(width)))))
+	return width, int(math.Round(l + l*math.Sqrt(math.Log(l)/math.Log(float64(width)))))
 }
 
 // CellsPerSide returns the K of least squares: CellConstant·n^(1/(2s+d)), rounded.

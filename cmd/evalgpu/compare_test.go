@@ -1,0 +1,101 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func smallComparison(more ...string) []string {
+	return append([]string{"compare", "--target", "x^2", "-N", "2", "-L", "1", "--seeds", "2", "--steps", "40", "--batch", "16", "--samples", "500", "--prove=false"}, more...)
+}
+
+func smallRegression(more ...string) []string {
+	return append([]string{"regress", "--target", "x^2", "--noise", "0.1", "--sizes", "50,200,8e2", "--repetitions", "2", "--steps", "40", "--samples", "500"}, more...)
+}
+
+func TestCompareHasItsRows(t *testing.T) {
+	type spread struct{ Min, Median, Max *float64 }
+	result := decoded[struct {
+		Rows []struct {
+			Name        string
+			Runs, Dead  *int
+			SupLower    spread `json:"sup_lower"`
+			L2, Seconds spread
+		}
+	}](t, smallComparison()...)
+	var names []string
+	for _, r := range result.Rows {
+		names = append(names, r.Name)
+		for _, s := range []spread{r.SupLower, r.L2, r.Seconds} {
+			if *r.Runs <= *r.Dead || !(0 < *s.Min && *s.Min <= *s.Median && *s.Median <= *s.Max) {
+				t.Errorf("%s: %d runs, %d dead, %v to %v", r.Name, *r.Runs, *r.Dead, *s.Min, *s.Max)
+			}
+		}
+	}
+	if got := strings.Join(names, " "); got != "constructed trained trained-same-parameters fine-tuned interpolation" {
+		t.Error(got)
+	}
+}
+
+func TestCompareAndRegressResumeAndReport(t *testing.T) {
+	for figure, args := range map[string][]string{
+		"perturbation.svg": smallComparison("--perturb", "--rows", "trained-same-parameters,interpolation"),
+		"risk.svg":         smallRegression(),
+	} {
+		dir := filepath.Join(t.TempDir(), "run")
+		args = append(args, "-o", dir)
+		if out := succeeds(t, append(args, "--shard", "99/100", "--plot", filepath.Join(t.TempDir(), "empty.svg"))...); !strings.Contains(out, "Incomplete") {
+			t.Errorf("nothing has run, and the output is:\n%s", out)
+		}
+		succeeds(t, append(args, "--shard", "1/2")...)
+		half := storedResults(dir)
+		out := succeeds(t, args...)
+		all := storedResults(dir)
+		kept := maps.Clone(all)
+		if maps.Copy(kept, half); len(half) == 0 || len(all) <= len(half) || !maps.Equal(kept, all) {
+			t.Errorf("%s: a finished task ran again, or none was left", args[0])
+		}
+		refuses(t, "different experiment", append(args, "--seed", "1")...)
+		if report := succeeds(t, "report", dir); report != out {
+			t.Errorf("the report is\n%s\nand the output was\n%s", report, out)
+		}
+		for _, name := range []string{figure, "learning.svg"} {
+			if _, err := os.Stat(filepath.Join(dir, "report", name)); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestDivergedRunsAreShown(t *testing.T) {
+	wild := []string{"--optimizer", "sgd", "--rate", "1e9", "--plot", filepath.Join(t.TempDir(), "wild.svg")}
+	for _, args := range [][]string{smallComparison("--rows", "trained"), smallRegression()} {
+		if out := strings.Join(strings.Fields(succeeds(t, append(args, wild...)...)), " "); !strings.Contains(out, "2 runs diverged") {
+			t.Error(out)
+		}
+	}
+}
+
+func TestBadComparisonsAndRegressionsLeaveNoFolder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "run")
+	for text, args := range map[string][]string{
+		"no row":           smallComparison("--rows", "best"),
+		"of memory":        smallComparison("--batch", "1e10"),
+		"exact arithmetic": smallComparison("--precision", "exact"),
+		"network's size":   {"compare", "--target", "x"},
+		"no estimator":     smallRegression("--estimators", "oracle"),
+		"at least 2":       smallRegression("--sizes", "1"),
+		"deviation":        smallRegression("--noise", "-1"),
+		"for n = 800":      smallRegression("--size-constant", "1e6"),
+		"--sizes":          {"regress", "--target", "x", "--noise", "1"},
+		"--dimension":      smallRegression("--on", writeFile(t, "two.csv", "0\n1\n")),
+	} {
+		refuses(t, text, append(args, "-o", dir)...)
+		if _, err := os.Stat(dir); err == nil {
+			t.Fatalf("%q left a folder", args)
+		}
+	}
+}
