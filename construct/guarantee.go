@@ -45,7 +45,9 @@ type Guarantee struct {
 	Cells int64 `json:"cells"`
 	// Saturated says that a larger N or L would give no finer grid.
 	Saturated bool `json:"saturated,omitempty"`
-	// Grid is zero for a memorizing network.
+	// Components are those of a composition, in order. Cells is then their sum.
+	Components []Component `json:"components,omitempty"`
+	// Grid is zero for a memorizing network and for a composition.
 	Grid Grid `json:"grid,omitzero"`
 	// Upper is a proved bound on the error over the whole set, for the network in
 	// exact arithmetic. It is nil if there is none, and a note says why.
@@ -104,8 +106,8 @@ func (g *Guarantee) validate(inputs int) error {
 			return fmt.Errorf("it has a point with %d coordinates, and the network has %d inputs", len(x), inputs)
 		}
 	}
-	if g.Resolution > 0 && g.Problem == "" && g.Grid.K == 0 {
-		return nil // memorization has no grid
+	if (g.Resolution > 0 && g.Problem == "" || len(g.Components) > 0) && g.Grid.K == 0 {
+		return nil // memorization and compositions have no grid
 	}
 	return g.Grid.validate(inputs)
 }

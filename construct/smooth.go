@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -43,6 +44,23 @@ type SmoothOptions struct {
 // polynomial on each cell that the set meets, so its error falls as (NL)^(−2s/d),
 // where d is the dimension of the set and not of the space around it.
 func Smooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*Result, error) {
+	plan, err := planSmooth(ctx, p, o)
+	if err != nil {
+		return nil, err
+	}
+	return plan.build(ctx)
+}
+
+// A smoothPlan is a table of polynomials and its proved bound, without the network.
+type smoothPlan struct {
+	SmoothOptions
+	problem   problem.Problem
+	guarantee Guarantee
+	table     *polynomials
+	wordLimit int
+}
+
+func planSmooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*smoothPlan, error) {
 	o.Smoothness = cmp.Or(o.Smoothness, 1)
 	if o.K != 0 {
 		o.L = cmp.Or(o.L, 1)
@@ -73,7 +91,13 @@ func Smooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*Result, e
 	if err := g.provePolynomials(ctx, p, polynomials); err != nil {
 		return nil, err
 	}
-	net, err := g.buildSmooth(ctx, polynomials, limit, o.Seed)
+	return &smoothPlan{o, p, *g, polynomials, limit}, nil
+}
+
+func (s smoothPlan) build(ctx context.Context) (*Result, error) {
+	o, p, g := s.SmoothOptions, s.problem, &s.guarantee
+	g.Notes = slices.Clone(g.Notes)
+	net, err := g.buildSmooth(ctx, s.table, s.wordLimit, o.Seed)
 	if err != nil {
 		return nil, err
 	}
