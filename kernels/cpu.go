@@ -3,6 +3,10 @@ package kernels
 // Float is an arithmetic that the kernels run in.
 type Float interface{ float32 | float64 }
 
+// SlotVectors is the number of vectors in a slot: enough independent sums to
+// keep two FMA units of latency four busy.
+const SlotVectors = 8
+
 // A CPU is the tape machine for one instruction set.
 type CPU struct {
 	Name string
@@ -11,11 +15,13 @@ type CPU struct {
 
 	run64 func(tape *Tape, memory []float64)
 	run32 func(tape *Tape, memory []float32)
+
+	spin64, spin32 func(rounds int)
 }
 
 // CPUs returns the machines that run here, fastest first.
 func CPUs() []CPU {
-	return append(vectorCPUs(), CPU{"go", portableSlotBytes, runPortable[float64], runPortable[float32]})
+	return append(vectorCPUs(), CPU{"go", portableSlotBytes, runPortable[float64], runPortable[float32], nil, nil})
 }
 
 // Machine returns the function that runs a tape over a tile's memory. It does

@@ -9,10 +9,10 @@ import (
 func vectorCPUs() []CPU {
 	var found []CPU
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
-		found = append(found, CPU{"avx512", 8 * 64, assembly(runAVX512Float64), assembly(runAVX512Float32)})
+		found = append(found, CPU{"avx512", SlotVectors * 64, assembly(runAVX512Float64), assembly(runAVX512Float32), spinAVX512Float64, spinAVX512Float32})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		found = append(found, CPU{"avx2", 8 * 32, assembly(runAVX2Float64), assembly(runAVX2Float32)})
+		found = append(found, CPU{"avx2", SlotVectors * 32, assembly(runAVX2Float64), assembly(runAVX2Float32), spinAVX2Float64, spinAVX2Float32})
 	}
 	return found
 }

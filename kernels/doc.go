@@ -1,5 +1,6 @@
-// Package kernels holds the inner loops: one small machine that runs a [Tape],
-// written in Go, in AVX2 and AVX-512 assembly, and in CUDA C. All give the same bits.
+// Package kernels holds the inner loops: one small machine that runs a [Tape], and
+// the few kinds of [Step] that training takes, written in Go,
+// in AVX2 and AVX-512 assembly, and in CUDA C. All give the same bits.
 //
 // It serves the engine, and is not meant to be used directly.
 package kernels

@@ -5,11 +5,19 @@ package kernels
 //go:noescape
 func runAVX2Float64(code *uint64, table *uint64, memory *float64)
 
+func spinAVX2Float64(rounds int)
+
 //go:noescape
 func runAVX2Float32(code *uint64, table *uint64, memory *float32)
+
+func spinAVX2Float32(rounds int)
 
 //go:noescape
 func runAVX512Float64(code *uint64, table *uint64, memory *float64)
 
+func spinAVX512Float64(rounds int)
+
 //go:noescape
 func runAVX512Float32(code *uint64, table *uint64, memory *float32)
+
+func spinAVX512Float32(rounds int)

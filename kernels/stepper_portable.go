@@ -44,8 +44,12 @@ func (p portableStepper[T]) gather(_ *T, step, _ *int) {
 }
 
 func (p portableStepper[T]) finish(s *Step, i, j int, sum T) {
-	if s.Finish == FinishReLU && sum < 0 || s.Finish == FinishGate && !(p.memory[s.Gate.Index(i, j)] > 0) {
-		sum = 0
+	if s.Finish == FinishReLU {
+		sum = max(sum, 0)
+	} else if s.Finish == FinishGate {
+		if open := p.memory[s.Gate.Index(i, j)] > 0; !open {
+			sum = 0
+		}
 	}
 	p.memory[s.C.Index(i, j)] = sum
 }

@@ -128,7 +128,16 @@ func TestAnInterruptedCommandWritesNothing(t *testing.T) {
 
 func TestBenchTimesTheGivenPoints(t *testing.T) {
 	rows := decoded[map[string][]throughput.Row](t, "bench", savedNetwork(t, "x"), "--points", writeFile(t, "x.csv", "0.1\n0.2\n0.3\n"), "--time", "1ms", "--device", "cpu")["rows"]
-	if len(rows) != 1 || rows[0].Name != "net" || rows[0].Points != 3 || !(rows[0].PointsPerSecond > 0) {
+	if len(rows) != 1 || rows[0].Name != "net" || rows[0].Batch != 3 || !(rows[0].PointsPerSecond > 0 && *rows[0].Peak > 0) {
+		t.Errorf("%+v", rows)
+	}
+}
+
+func TestBenchTriesEveryCombination(t *testing.T) {
+	figure := filepath.Join(t.TempDir(), "speed.svg")
+	args := []string{"bench", "wave1d", "--samples", "100", "--time", "1ms", "--device", "cpu", "--batch", "1,1e2", "--precision", "float32,exact", "--plot", figure}
+	rows := decoded[map[string][]throughput.Row](t, args...)["rows"]
+	if drawn, _ := os.ReadFile(figure); len(rows) != 4 || rows[1].Batch != 100 || rows[3].Precision != engine.Exact || rows[3].Peak != nil || !bytes.Contains(drawn, []byte("batch")) {
 		t.Errorf("%+v", rows)
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"slices"
 
-	"github.com/evalgpu/evalgpu/experiment/throughput"
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
@@ -25,12 +24,3 @@ func spreadPanel(label string, names []string, values [][]float64) plot.Panel {
 }
 
 func median(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
-
-func speedFigure(rows []throughput.Row) plot.Figure {
-	var names []string
-	var speeds [][]float64
-	for _, r := range rows {
-		names, speeds = append(names, r.Name), append(speeds, []float64{r.Slowest, r.PointsPerSecond, r.Fastest})
-	}
-	return plot.Figure{Title: string(rows[0].Precision) + " on " + rows[0].Device, Panels: []plot.Panel{spreadPanel("points a second", names, speeds)}}
-}

@@ -17,7 +17,7 @@ func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, e
 	if err != nil {
 		return nil, err
 	}
-	shared := &plan{Image: image, inputs: p.Inputs, lanes: set.SlotBytes / p.Arithmetic.Bytes(), sorts: p.ListedTerms() >= sortedTerms}
+	shared := &plan{Image: image, set: set, inputs: p.Inputs, lanes: set.SlotBytes / p.Arithmetic.Bytes(), sorts: p.ListedTerms() >= sortedTerms}
 	b := &backend.Backend{
 		Name:     fmt.Sprintf("cpu (%s, %d %s)", set.Name, threads, plural(threads)),
 		MinBatch: max(1, min(32, minBatchWork/p.Cost())) * shared.lanes,
@@ -52,9 +52,13 @@ const (
 // A plan is what all workers share.
 type plan struct {
 	*program.Image
+	set           kernels.CPU
 	inputs, lanes int
 	sorts         bool
 }
+
+// Spin implements backend.Spinner.
+func (p *plan) Spin(numberBytes int) (int, error) { return p.set.Spin(numberBytes, 1<<19), nil }
 
 type worker[T kernels.Float] struct {
 	*plan

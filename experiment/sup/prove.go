@@ -8,6 +8,7 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/proof"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/progress"
 )
 
 // Proving says when [Measure] proves a bound from the weights.
@@ -76,7 +77,7 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 		for _, w := range result.Witnesses {
 			worst = append(worst, candidate{x: w.Point, err: w.Error})
 		}
-		found, err := m.bestNear(quiet(ctx), p, worst)
+		found, err := m.bestNear(progress.Quiet(ctx), p, worst)
 		if err != nil {
 			return witness, err
 		}

@@ -30,18 +30,13 @@ func (m *measurement) search(ctx context.Context, p *engine.Program, worst []can
 		}
 		worst = seen.worst
 	}
-	if worst, err = m.followKinks(quiet(ctx), p, worst); err != nil {
+	if worst, err = m.followKinks(progress.Quiet(ctx), p, worst); err != nil {
 		return witness, err
 	}
-	if witness, err = m.bestNear(quiet(ctx), p, worst); err != nil {
+	if witness, err = m.bestNear(progress.Quiet(ctx), p, worst); err != nil {
 		return witness, err
 	}
 	return m.prove(ctx, p, witness)
-}
-
-// quiet hides the progress of batches that are too small to show.
-func quiet(ctx context.Context) context.Context {
-	return progress.With(ctx, func(string, int64, int64) {})
 }
 
 // bestNear refines the worst points and confirms the best.

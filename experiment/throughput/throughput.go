@@ -2,11 +2,13 @@
 package throughput
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -26,28 +28,43 @@ type Case struct {
 
 // A Row is one measurement. Its rates are in points per second.
 type Row struct {
-	Name      string           `json:"name"`
+	Name string `json:"name"`
+	// Asked is the device as it was asked for, and Device the one that did the work.
+	Asked     string           `json:"-"`
 	Device    string           `json:"device"`
 	Precision engine.Precision `json:"precision"`
-	Points    int64            `json:"points"`
-	Runs      int              `json:"runs"`
+	Threads   int              `json:"threads"`
+	// Batch is the number of points in one call.
+	Batch int `json:"batch"`
+	Runs  int `json:"runs"`
 	// PointsPerSecond is the median of the runs.
 	PointsPerSecond float64 `json:"points_per_second"`
 	Slowest         float64 `json:"slowest"`
 	Fastest         float64 `json:"fastest"`
+	// Peak is the device's measured fused multiply-adds a second, and AtPeak the rate if
+	// each nonzero weight took one of those. The engine can pass it by skipping zeros.
+	// Both are nil in exact arithmetic.
+	Peak   *float64 `json:"peak_fma_per_second"`
+	AtPeak *float64 `json:"points_per_second_at_peak"`
 }
 
 // Options are the choices of [Measure].
 type Options struct {
 	Engine engine.Options
+	// Batch is the number of points in one call. The default is all of them.
+	Batch int
 	// Time is how long to go on repeating, after the first three runs. The default is a second.
 	Time time.Duration
 }
 
 // Measure checks a case's outputs and then times it.
 func Measure(ctx context.Context, c Case, o Options) (row Row, err error) {
-	if c.Points.Dims != c.Network.Inputs || c.Points.Len() == 0 {
-		return row, refusal.Errorf("%s has %d inputs, and there are %d points of dimension %d", c.Name, c.Network.Inputs, c.Points.Len(), c.Points.Dims)
+	n := int(c.Points.Len())
+	if c.Points.Dims != c.Network.Inputs || n == 0 {
+		return row, refusal.Errorf("%s has %d inputs, and there are %d points of dimension %d", c.Name, c.Network.Inputs, n, c.Points.Dims)
+	}
+	if o.Batch < 0 || o.Batch > n || o.Time < 0 {
+		return row, refusal.Errorf("the time cannot be negative, and a batch for %s has 1 to all of its %d points", c.Name, n)
 	}
 	p, err := engine.Load(ctx, c.Network, nil, o.Engine)
 	if err != nil {
@@ -57,29 +74,66 @@ func Measure(ctx context.Context, c Case, o Options) (row Row, err error) {
 	if p.Simulated() {
 		return row, refusal.Errorf("%s has no speed to report", p.Device())
 	}
-	y := make([]float64, int(c.Points.Len())*p.Outputs())
-	quiet := progress.With(ctx, func(string, int64, int64) {})
-	if err := p.Predict(quiet, c.Points.Coordinates, y); err != nil { // also the warm-up
+	t := timer{program: p, points: c.Points, outputs: make([]float64, n*p.Outputs()), batch: cmp.Or(o.Batch, n)}
+	if err := p.Predict(progress.Quiet(ctx), c.Points.Coordinates, t.outputs); err != nil { // also the warm-up
 		return row, err
 	}
-	if err := check(ctx, c, p, y); err != nil {
+	if err := check(ctx, c, p, t.outputs); err != nil {
 		return row, err
 	}
-	if o.Time <= 0 {
-		o.Time = time.Second
+	rates, err := t.rates(ctx, "timing "+c.Name, cmp.Or(o.Time, time.Second))
+	if err != nil {
+		return row, err
 	}
-	const minRuns, maxRuns = 3, 1 << 20
+	row = Row{
+		Name: c.Name, Asked: o.Engine.Device, Device: p.Device(), Precision: p.Precision(), Threads: cmp.Or(o.Engine.Threads, runtime.GOMAXPROCS(0)),
+		Batch: t.batch, Runs: len(rates), PointsPerSecond: rates[len(rates)/2], Slowest: rates[0], Fastest: rates[len(rates)-1],
+	}
+	peak, err := p.Peak(ctx)
+	if peak > 0 {
+		row.Peak, row.AtPeak = &peak, new(peak/float64(max(c.Network.Size().Nonzeros, 1)))
+	}
+	return row, err
+}
+
+// A timer calls a program on one batch after another, round and round the points.
+type timer struct {
+	program     *engine.Program
+	points      *domain.List
+	outputs     []float64
+	batch, next int
+}
+
+// rates returns the rate of each run, in ascending order.
+func (t *timer) rates(ctx context.Context, stage string, length time.Duration) ([]float64, error) {
+	const minRuns, shortestRun = 3, time.Millisecond
 	var rates []float64
-	for start := time.Now(); len(rates) < minRuns || time.Since(start) < o.Time && len(rates) < maxRuns; {
+	quiet, calls := progress.Quiet(ctx), 1
+	for start := time.Now(); len(rates) < minRuns || time.Since(start) < length; {
 		began := time.Now()
-		if err := p.Predict(quiet, c.Points.Coordinates, y); err != nil {
-			return row, err
+		for range calls {
+			if err := t.call(quiet); err != nil {
+				return nil, err
+			}
 		}
-		rates = append(rates, float64(c.Points.Len())/max(time.Since(began), time.Nanosecond).Seconds())
-		progress.Report(ctx, "timing "+c.Name, int64(min(time.Since(start), o.Time)), int64(o.Time))
+		if took := time.Since(began); took < shortestRun && len(rates) == 0 { // too short for the clock
+			calls *= 2
+		} else {
+			rates = append(rates, float64(calls*t.batch)/took.Seconds())
+		}
+		progress.Report(ctx, stage, int64(min(time.Since(start), length)), int64(length))
 	}
 	slices.Sort(rates)
-	return Row{c.Name, p.Device(), p.Precision(), c.Points.Len(), len(rates), rates[len(rates)/2], rates[0], rates[len(rates)-1]}, nil
+	return rates, nil
+}
+
+func (t *timer) call(ctx context.Context) error {
+	if t.next+t.batch > int(t.points.Len()) {
+		t.next = 0
+	}
+	first, inputs, outputs := t.next, t.points.Dims, t.program.Outputs()
+	t.next += t.batch
+	return t.program.Predict(ctx, t.points.Coordinates[first*inputs:t.next*inputs], t.outputs[first*outputs:t.next*outputs])
 }
 
 // check compares some of the outputs y with those of the portable Go kernel, point by point.

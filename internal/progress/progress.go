@@ -20,3 +20,8 @@ func Report(ctx context.Context, stage string, done, total int64) {
 		listen(stage, done, total)
 	}
 }
+
+// Quiet returns a context whose work reports to nobody.
+func Quiet(ctx context.Context) context.Context {
+	return With(ctx, func(string, int64, int64) {})
+}

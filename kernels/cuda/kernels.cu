@@ -2,6 +2,7 @@
 // requires. Compile with -fmad=false: only the fma calls written here may fuse.
 #include "tape.cuh"
 #include "survey.cuh"
+#include "spin.cuh"
 
 // A kernel for each precision, width of tile (in bytes for each thread) and home of the tile.
 // Shared memory has the tile, if that is its home, and then each team's window on its tape.

@@ -20,4 +20,5 @@ const (
 	Warp         = 32
 	MaxTeams     = 32
 	TallyThreads = 128
+	SpinSums     = 16
 )

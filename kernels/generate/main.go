@@ -12,10 +12,6 @@ import (
 	"github.com/evalgpu/evalgpu/kernels"
 )
 
-// slotVectors is the number of vectors in a slot: enough independent sums to
-// keep two FMA units of latency four busy.
-const slotVectors = 8
-
 func main() {
 	steps := flag.Bool("steps", false, "write the loops of training instead")
 	if flag.Parse(); *steps {
@@ -25,7 +21,9 @@ func main() {
 	}
 	for _, set := range []instructionSet{avx2, avx512} {
 		for _, precision := range []precision{float64s, float32s} {
-			machine{instructionSet: set, precision: precision}.generate()
+			m := machine{instructionSet: set, precision: precision}
+			m.generate()
+			m.generateSpin()
 		}
 	}
 	build.Generate()
@@ -54,7 +52,7 @@ func (m machine) generate() {
 	m.memory = build.Load(build.Param("memory"), build.GP64())
 	m.slot, m.op, m.zero = build.GP64(), build.GP64(), m.vector()
 	build.VXORPS(m.zero, m.zero, m.zero)
-	m.sum = m.vectors(slotVectors)
+	m.sum = m.vectors(kernels.SlotVectors)
 
 	build.Label(string(prime))
 	m.fill(m.sum, at(m.code, 0))

@@ -70,7 +70,7 @@ func (m machine) scan() {
 	build.ADDQ(m.memory, column)
 	bits := m.vector()
 	build.VMOVUPS(at(column, 0), bits)
-	for i := 1; i < slotVectors; i++ {
+	for i := 1; i < kernels.SlotVectors; i++ {
 		build.VORPS(at(column, i*m.vectorBytes), bits, bits)
 	}
 	build.XORL(nonzero.As32(), nonzero.As32())
@@ -119,7 +119,7 @@ func (m machine) panel() {
 	header := m.entry()
 	part, end := build.GP64(), build.GP64()
 	build.MOVQ(m.memory, part)
-	build.LEAQ(at(part, slotVectors*m.vectorBytes), end)
+	build.LEAQ(at(part, kernels.SlotVectors*m.vectorBytes), end)
 	build.Label("panel_part")
 	var rows [kernels.PanelRows][]reg.VecVirtual
 	for r := range rows {

@@ -37,6 +37,12 @@ type Surveyor interface {
 	Survey(ctx context.Context, points *domain.Stratified, target *formula.Code, p float64, first int64, n int, out []Tally) error
 }
 
+// A Spinner is a Worker that can show its device's peak.
+type Spinner interface {
+	// Spin does a millisecond or so of fused multiply-adds on numbers of so many bytes, and returns their count.
+	Spin(numberBytes int) (int, error)
+}
+
 // A Batch is N points. Coordinate a of point i is X[i*PointStride+a*AxisStride],
 // and they lie either in rows without gaps or in columns.
 type Batch struct {

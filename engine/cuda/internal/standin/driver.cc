@@ -123,6 +123,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   if (!isNew) return CUDA_SUCCESS;
   if (kernel == make_points) (*function)->bind = binder(make_points);
   else if (kernel == tally_errors) (*function)->bind = binder(tally_errors);
+  else if (kernel == spin_float32 || kernel == spin_float64) (*function)->bind = binder((decltype(&spin_float64))kernel);
   else if (kernel == per_point_float32 || kernel == per_point_float64) (*function)->bind = binder((decltype(&per_point_float64))kernel);
   else if (kernel == gradients_float32 || kernel == gradients_float64) (*function)->bind = binder((decltype(&gradients_float64))kernel);
   else (*function)->bind = binder((decltype(&tape_float64_16_shared))kernel);
