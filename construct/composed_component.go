@@ -37,11 +37,12 @@ func (c Component) RateDimension() (d float64, measured bool) {
 }
 
 // Hardest returns the component with the largest dimension over smoothness, whose
-// d* and s* give the rate (NL)^(−2s*/d*). It is nil if all are affine.
+// d* and s* give the rate (NL)^(−2s*/d*). Among equals it is the one with the
+// largest error. It is nil if all are affine.
 func Hardest(components []Component) (hardest *Component) {
 	most := -1.0
 	for i, c := range components {
-		if d, _ := c.RateDimension(); !c.Affine && d/c.Smoothness > most {
+		if d, _ := c.RateDimension(); !c.Affine && (d/c.Smoothness > most || d/c.Smoothness == most && c.Error > hardest.Error) {
 			hardest, most = &components[i], d/c.Smoothness
 		}
 	}

@@ -23,7 +23,7 @@ func addRecipeFlags(cmd *cobra.Command) *recipeFlags {
 	f.flags.SortFlags = false
 	f.flags.IntVarP(&f.N, "N", "N", 0, "the theorem's parameter for width")
 	f.flags.IntVarP(&f.L, "L", "L", 0, "the theorem's parameter for depth")
-	f.flags.StringVar((*string)(&f.Method), "method", "", "continuous or smooth (default continuous on a box without --smoothness, else smooth)")
+	f.flags.StringVar((*string)(&f.Method), "method", "", "continuous, smooth, or composed for a component at each let (default continuous on a box without --smoothness, else smooth)")
 	f.flags.Var((*positive)(&f.Smoothness), "smoothness", "the Hölder exponent to exploit (default 1)")
 	f.flags.Var((*positive)(&f.MaxWeight), "max-weight", "bound the weights of a smooth network, at a cost in depth")
 	f.flags.TextVar(&f.Smoothing, "smoothing", construct.Gate, "how the cells' walls are handled: `gate`, median, or none for the Lp network")

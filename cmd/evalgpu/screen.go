@@ -12,6 +12,7 @@ func (p *page) report(r *sup.Report) {
 	if r.Theorem != nil {
 		p.row("Theorem", r.Theorem.Name+", with "+plural(*r.Cells, "cell"))
 	}
+	p.components(r.Components)
 	p.gap()
 	p.sizes(r)
 	p.gap()

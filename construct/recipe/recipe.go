@@ -65,8 +65,10 @@ func (r Recipe) Build(ctx context.Context, p problem.Problem) (*construct.Result
 		return r.continuous(ctx, p)
 	case Smooth:
 		return r.smooth(ctx, p)
+	case Composed:
+		return r.composed(ctx, p)
 	default:
-		return nil, refusal.Errorf("there is no method %q; choose continuous or smooth", method)
+		return nil, refusal.Errorf("there is no method %q; choose continuous, smooth or composed", method)
 	}
 }
 

@@ -17,7 +17,9 @@ type Report struct {
 	// Theorem and Cells are set if a construction's guarantee holds.
 	Theorem *construct.Theorem `json:"theorem"`
 	Cells   *int64             `json:"cells"`
-	Sup     Bracket            `json:"sup"`
+	// Components are those of a composition.
+	Components []construct.Component `json:"components,omitempty"`
+	Sup        Bracket               `json:"sup"`
 	// L2 is the root mean square error over the set, estimated in Run's precision.
 	L2  *float64 `json:"l2"`
 	Lp  *Lp      `json:"lp"`
@@ -86,6 +88,7 @@ func newReport(net *network.Network, p problem.Problem) *Report {
 // adopt takes over a guarantee that is known to hold.
 func (r *Report) adopt(g *construct.Guarantee) {
 	r.Theorem, r.Cells, r.Notes = &g.Theorem, &g.Cells, append(r.Notes, g.Notes...)
+	r.Components = g.Components
 	if g.Upper != nil {
 		r.Sup.Upper, r.Sup.Proof = g.Upper, new(ByConstruction)
 	}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/construct"
+)
+
+// components writes the table of a composition.
+func (p *page) components(components []construct.Component) {
+	if len(components) == 0 {
+		return
+	}
+	p.gap()
+	p.row("Component", "level", "smoothness", "cells", "dimension", "Lipschitz ≤", "error ≤", "propagated ≤")
+	for _, c := range components {
+		smoothness, dimension, lipschitz := "affine", "-", "-"
+		if !c.Affine {
+			smoothness, dimension = short(c.Smoothness), fmt.Sprintf("%.3g", c.Dimension)
+		}
+		if c.Lipschitz != nil {
+			lipschitz = rounded(*c.Lipschitz, 1)
+		}
+		p.row(signature(c), whole(c.Level), smoothness, whole(c.Cells), dimension, lipschitz, rounded(c.Error, 1), rounded(c.Propagated, 1))
+	}
+	if hardest := construct.Hardest(components); hardest != nil {
+		d, _ := hardest.RateDimension()
+		p.row(fmt.Sprintf("The hardest is %s, with s* = %s and d* = %.3g.", hardest.Name, short(hardest.Smoothness), d))
+	}
+}
+
+func signature(c construct.Component) string {
+	const most = 5
+	variables := c.Variables
+	if len(variables) > most {
+		variables = []string{variables[0], variables[1], "…", variables[len(variables)-1]}
+	}
+	return c.Name + "(" + strings.Join(variables, ", ") + ")"
+}

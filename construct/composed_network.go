@@ -1,0 +1,124 @@
+package construct
+
+import (
+	"context"
+	"math"
+
+	"github.com/evalgpu/evalgpu/construct/circuit"
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/internal/dyadic"
+	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+// join builds the components' networks and makes them one.
+func (p *composedPlan) join(ctx context.Context) (*network.Network, error) {
+	weights := 0.0
+	for _, s := range p.steps {
+		if s.plan != nil {
+			g := &s.plan.guarantee
+			weights += tableWeights(len(s.Reads), g.Smoothness, float64(len(g.Grid.Offsets)), float64(g.Cells))
+		}
+	}
+	if err := checkMemory(weights * bytesPerWeight); err != nil {
+		return nil, refusal.Errorf("the components together have about %.2g weights, and %v; ask for a smaller size", weights, err)
+	}
+	c, sources := circuit.New(p.cut.Inputs)
+	sources = append(sources, make([]circuit.Signal, len(p.steps))...)
+	signal := func(value int) circuit.Signal {
+		if value < p.cut.Inputs {
+			return sources[value]
+		}
+		r := p.steps[value-p.cut.Inputs].rounded
+		terms := []circuit.Signal{circuit.Float(r.bias)}
+		for i, source := range r.sources {
+			terms = append(terms, sources[source].Mul(dyadic.Float(r.weights[i])))
+		}
+		return circuit.Sum(terms...)
+	}
+	// A value gets neurons of its own. Otherwise its weights would be multiplied by the
+	// next grid's, and the products would not fit in float64.
+	held, bits := map[int]circuit.Signal{}, 0
+	for i, s := range p.steps {
+		if progress.Report(ctx, "joining the components", int64(i), int64(len(p.steps))); s.plan == nil {
+			continue
+		}
+		g := s.plan.guarantee
+		g.L = p.slabs
+		net, err := g.buildSmooth(ctx, s.plan.table, s.plan.wordLimit, p.Seed)
+		if err != nil {
+			return nil, p.blame(s.stage, err)
+		}
+		x := make([]circuit.Signal, len(s.Reads))
+		for a, read := range s.Reads {
+			if _, ok := held[read]; !ok && read >= p.cut.Inputs {
+				held[read] = circuit.Hold(signal(read))
+			} else if !ok {
+				held[read] = signal(read)
+			}
+			x[a] = held[read]
+		}
+		sources[s.number] = circuit.Apply(net, x)[0].Sub(circuit.Float(s.plan.table.values.Lo))
+		bits = max(bits, net.WordBits)
+	}
+	net, err := c.Finish(signal(len(p.values) - 1))
+	if err != nil {
+		return nil, err
+	}
+	net.WordBits = bits
+	if p.MaxWeight != 0 {
+		return circuit.BoundWeights(net, p.MaxWeight)
+	}
+	return net, nil
+}
+
+// tableWeights estimates the nonzeros of a smooth network.
+func tableWeights(dim int, smoothness, copies, cells float64) float64 {
+	const perProduct, perAxis = 200, 250
+	coefficients := coefficientCount(dim, int(math.Ceil(smoothness))-1)
+	return copies * (float64(cells*(coefficients+1.5)) + float64((coefficients-1)*perProduct) + float64(dim)*perAxis)
+}
+
+// result builds the network if need be, and records the plan in its guarantee.
+func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
+	if p.net == nil {
+		if p.net, err = p.join(ctx); err != nil {
+			return nil, err
+		}
+	}
+	g := &Guarantee{
+		Theorem: Theorem{Name: "Nagler–Langer, Theorem 4.4"}, Spec: p.problem.Spec, Problem: p.problem.Fingerprint(),
+		N: max(p.N, 1), L: p.slabs, Upper: new(p.upper()),
+	}
+	for _, s := range p.steps {
+		c, err := p.describe(ctx, s.stage)
+		if err != nil {
+			return nil, err
+		}
+		c.Error, c.Propagated = s.own, p.drift[s.number]
+		if !math.IsInf(s.lipschitz, 1) {
+			c.Lipschitz = &s.lipschitz
+		}
+		if s.plan != nil {
+			c.Smoothness, c.K, c.Cells = s.plan.Smoothness, s.plan.guarantee.Grid.K, s.plan.guarantee.Cells
+			g.Cells, g.N = g.Cells+c.Cells, max(g.N, whole.CeilDiv(whole.CeilRoot(int(c.Cells), 2), g.L))
+		}
+		if !s.Sum {
+			g.Components = append(g.Components, c)
+		}
+	}
+	if hardest := Hardest(g.Components); hardest != nil {
+		g.Smoothness = hardest.Smoothness
+		if len(g.Components) == 1 {
+			g.note("The target has one component. Name its parts with let to give it more.")
+		}
+	}
+	if g.Suspects, err = p.suspects(ctx); err != nil {
+		return nil, err
+	}
+	if !p.solid() {
+		g.note("Nothing is promised off the set.")
+	}
+	return g.seal(p.net)
+}
