@@ -43,7 +43,8 @@ func meanSquare(net *network.Network, batch []float64, points int) (sum float64)
 			x[a] = batch[a*points+i]
 		}
 		for o, y := range reference.Float64(net, x) {
-			sum += math.Pow(y-batch[(net.Inputs+o)*points+i], 2)
+			residual := y - batch[(net.Inputs+o)*points+i]
+			sum += residual * residual
 		}
 	}
 	return sum / float64(points*net.Outputs())

@@ -43,6 +43,7 @@ func trainCommand() *cobra.Command {
 	flags.StringVar(&t.job.Checkpoint, "checkpoint", "", "the `file` that the same command resumes from (default the network's, with .checkpoint added)")
 	flags.DurationVar(&t.job.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between checkpoints")
 	addMeasureFlags(flags, &t.measure)
+	addProofFlags(flags, &t.measure)
 	flags.Lookup("precision").Usage = "of training: auto (float32, or what --from needs), float32 or float64"
 	cmd.MarkFlagsOneRequired("hidden", "like", "from")
 	cmd.MarkFlagsMutuallyExclusive("hidden", "like", "from")

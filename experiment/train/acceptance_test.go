@@ -26,7 +26,7 @@ func TestDefaultsLearnTheWave(t *testing.T) {
 			if r.Outcome != Trained {
 				t.Fatalf("%s with the seed %d: %s", name, c.job.Seed, r.Outcome)
 			}
-			errors = append(errors, *must(sup.Measure(t.Context(), r.Network, p, sup.Options{Samples: 1e5})).Sup.Lower)
+			errors = append(errors, *must(sup.Measure(t.Context(), r.Network, p, sup.Options{Samples: 1e5, Prove: sup.ProveNever})).Sup.Lower)
 		}
 		slices.Sort(errors)
 		median := (errors[4] + errors[5]) / 2
