@@ -28,7 +28,16 @@ race:
 
 # The checks that are too large for CI. The speed checks need an idle machine.
 acceptance:
-	PEERS_PYTHON=$$(scripts/toolbox.sh peers)/bin/python go test -tags acceptance -p 1 -timeout 60m ./...
+	PEERS_PYTHON=$$(scripts/toolbox.sh peers)/bin/python go test -tags acceptance -p 1 -timeout 60m -bench '^BenchmarkTarget' -benchtime 1x ./...
+
+# Throughput beside the peers. CASES names standard networks, or files as FILE or FILE=SET.
+bench:
+	go run ./bench -python $$(scripts/toolbox.sh peers)/bin/python $(CASES)
+
+# The same on the card. PYTHON needs PyTorch with CUDA, SciPy and safetensors.
+PYTHON ?= python3
+bench-gpu:
+	$(CUDA) go run -tags gpu ./bench -device cuda -python $(PYTHON) $(CASES)
 
 lint:
 	go vet -tags acceptance ./...

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"gorgonia.org/cu"
 
@@ -139,5 +141,23 @@ func TestAThousandCyclesLeakNothing(t *testing.T) {
 	}
 	if free() != before || runtime.NumGoroutine() > goroutines {
 		t.Errorf("%d bytes and %d goroutines are left", before-free(), runtime.NumGoroutine()-goroutines)
+	}
+}
+
+// The measure is the processor time that the stand-in goes on to use, which a busy machine does not stretch.
+func TestAnInterruptStopsWithinASecond(t *testing.T) {
+	needStandIn(t)
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return must(time.Duration(usage.Utime.Nano()), err)
+	}
+	p := load(t, reference.Dense(1, 2, 24, 24, 1), must(formula.Parse("x*y")), engine.Options{Device: "cuda", Threads: 2})
+	ctx, cancel := context.WithCancel(t.Context())
+	var atCancel time.Duration
+	time.AfterFunc(300*time.Millisecond, func() { atCancel = used(); cancel() })
+	summary, err := p.Measure(ctx, engine.Survey{Points: domain.Cube(2, 0, 1).Sample(1e12, 1)})
+	if after := used() - atCancel; summary != nil || !errors.Is(err, context.Canceled) || after > time.Second {
+		t.Errorf("got %v, %v, after %v more", summary, err, after)
 	}
 }

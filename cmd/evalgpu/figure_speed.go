@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,48 +8,62 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
+const speedLabel = "points a second"
+
 // speedFigure draws the speeds against the batch size, or else the thread count,
-// or else the network, with a series for each combination of the other settings.
+// or else one row below another.
 func speedFigure(rows []throughput.Row) plot.Figure {
 	varies := func(of func(throughput.Row) any) bool {
-		return slices.ContainsFunc(rows, func(a throughput.Row) bool {
-			return slices.ContainsFunc(rows, func(b throughput.Row) bool { return a.Name == b.Name && of(a) != of(b) })
-		})
+		return slices.ContainsFunc(rows, func(r throughput.Row) bool { return r.Name == rows[0].Name && of(r) != of(rows[0]) })
 	}
-	panel := plot.Panel{Y: plot.Axis{Label: "points a second", Log: true}}
-	var place func(throughput.Row) (x float64, label string)
+	byThreads := varies(func(r throughput.Row) any { return r.Threads })
+	byBatch := varies(func(r throughput.Row) any { return r.Batch })
+	name := func(r throughput.Row) string {
+		text := r.Name
+		if varies(func(r throughput.Row) any { return r.Precision }) {
+			text += ", " + string(r.Precision)
+		}
+		if varies(func(r throughput.Row) any { return r.Asked }) {
+			text += ", " + r.Asked
+		}
+		if byBatch && byThreads {
+			text += ", " + plural(r.Threads, "thread")
+		}
+		return text
+	}
+	figure := plot.Figure{Title: fmt.Sprintf("%s on %s", rows[0].Precision, rows[0].Device)}
+	if name(rows[0]) != rows[0].Name || byThreads {
+		figure.Title = "Throughput"
+	}
 	switch {
-	case varies(func(r throughput.Row) any { return r.Batch }):
-		panel.X = plot.Axis{Label: "points in a batch", Log: true}
-		place = func(r throughput.Row) (float64, string) {
-			return float64(r.Batch), fmt.Sprintf("%s, %s, %s", r.Name, r.Precision, r.Device)
-		}
-	case varies(func(r throughput.Row) any { return r.Threads }):
-		panel.X = plot.Axis{Label: "threads", Log: true}
-		place = func(r throughput.Row) (float64, string) {
-			return float64(r.Threads), fmt.Sprintf("%s, %s, %s", r.Name, r.Precision, cmp.Or(r.Asked, "auto"))
-		}
+	case byBatch:
+		figure.Panels = append(figure.Panels, speedCurves(rows, name, "points in a batch", func(r throughput.Row) int { return r.Batch }))
+	case byThreads:
+		figure.Panels = append(figure.Panels, speedCurves(rows, name, "threads", func(r throughput.Row) int { return r.Threads }))
 	default:
-		place = func(r throughput.Row) (float64, string) {
-			if !slices.Contains(panel.X.Names, r.Name) {
-				panel.X.Names = append(panel.X.Names, r.Name)
-			}
-			return float64(slices.Index(panel.X.Names, r.Name)), fmt.Sprintf("%s, %s", r.Precision, r.Device)
+		var names []string
+		var speeds [][]float64
+		for _, r := range rows {
+			names, speeds = append(names, name(r)), append(speeds, []float64{r.Slowest, r.PointsPerSecond, r.Fastest})
 		}
+		figure.Panels = append(figure.Panels, spreadPanel(speedLabel, names, speeds))
 	}
+	return figure
+}
+
+func speedCurves(rows []throughput.Row, name func(throughput.Row) string, label string, x func(throughput.Row) int) plot.Panel {
+	var marks []plot.Series
 	for _, r := range rows {
-		x, label := place(r)
-		i := slices.IndexFunc(panel.Series, func(s plot.Series) bool { return s.Label == label })
+		i := slices.IndexFunc(marks, func(s plot.Series) bool { return s.Label == name(r) })
 		if i < 0 {
-			i, panel.Series = len(panel.Series), append(panel.Series, plot.Series{Label: label, Colour: len(panel.Series)})
+			i, marks = len(marks), append(marks, plot.Series{Label: name(r), Colour: len(marks)})
 		}
-		s := &panel.Series[i]
-		s.X, s.Y, s.Low, s.High = append(s.X, x), append(s.Y, r.PointsPerSecond), append(s.Low, r.Slowest), append(s.High, r.Fastest)
+		s := &marks[i]
+		s.X, s.Y, s.Low, s.High = append(s.X, float64(x(r))), append(s.Y, r.PointsPerSecond), append(s.Low, r.Slowest), append(s.High, r.Fastest)
 	}
-	if panel.X.Names == nil {
-		for _, s := range panel.Series {
-			panel.Series = append(panel.Series, plot.Series{Style: plot.Line, Colour: s.Colour, X: s.X, Y: s.Y})
-		}
+	panel := plot.Panel{X: plot.Axis{Label: label, Log: true}, Y: plot.Axis{Label: speedLabel, Log: true}}
+	for _, s := range marks {
+		panel.Series = append(panel.Series, plot.Series{Style: plot.Line, Colour: s.Colour, X: s.X, Y: s.Y}, s)
 	}
-	return plot.Figure{Title: "Throughput, from host memory to host memory", Panels: []plot.Panel{panel}}
+	return panel
 }
