@@ -61,10 +61,22 @@ func (p *levelProof) search(ctx context.Context) (bound.Result, error) {
 	if err != nil {
 		return bound.Result{}, err
 	}
-	const enclosures = 1 << 20
-	search := bound.Search{Gap: 0.01, Splits: (enclosures + 2*cells) / (2 * len(p.box)), Floor: 0x1p-50 * math.Abs(p.table.low)}
+	const enclosures, perTightSplit = 1 << 21, 24
+	search := bound.Search{Gap: 0.01, Splits: (enclosures + cells) / (2*len(p.box) + perTightSplit), Floor: 0x1p-50 * math.Abs(p.table.low)}
 	for _, w := range witnesses {
 		search.See(w)
+	}
+	err = parallel.Chunks(ctx, "bounding the worst cells", cells, cellsPerChunk, func(first, end int) error {
+		box := make(domain.Box, len(p.box))
+		for cell := first; cell < end; cell++ {
+			if uppers[cell] > search.GoodEnough() {
+				uppers[cell] = p.tighten(cell, p.reach(cell, box), uppers[cell])
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return bound.Result{}, err
 	}
 	for cell, upper := range uppers {
 		if !search.Settle(upper) {
@@ -84,6 +96,13 @@ func (p *levelProof) reach(cell int, box domain.Box) domain.Box {
 
 func (p *levelProof) upper(cell int, box domain.Box) float64 {
 	return p.target.Enclose(box).Sub(p.table.value(p.table.of[cell])).Mag()
+}
+
+// tighten improves on upper, at ten times its cost. It leaves room for the rounding of
+// those who evaluate the target in float64.
+func (p *levelProof) tighten(cell int, box domain.Box, upper float64) float64 {
+	tight := p.target.EncloseTightly(box).Sub(p.table.value(p.table.of[cell])).Mag()
+	return min(upper, tight+p.target.Enclose(pointBox(box.Centre())).Width())
 }
 
 // A levelRegion is a part of a cell's reach.
@@ -154,5 +173,8 @@ func (r *levelRegion) Split() ([]bound.Region, bool) {
 	}
 	other, cut := slices.Clone(box), box[chosen.axis].Mid()
 	box[chosen.axis].Hi, other[chosen.axis].Lo = cut, cut
-	return []bound.Region{&levelRegion{r.levelProof, r.cell, box, chosen.lower}, &levelRegion{r.levelProof, r.cell, other, chosen.higher}}, true
+	return []bound.Region{
+		&levelRegion{r.levelProof, r.cell, box, r.tighten(r.cell, box, chosen.lower)},
+		&levelRegion{r.levelProof, r.cell, other, r.tighten(r.cell, other, chosen.higher)},
+	}, true
 }

@@ -114,6 +114,15 @@ func TestSpikesAreFound(t *testing.T) {
 	}
 }
 
+func TestLooseEnclosuresStillGiveATightBound(t *testing.T) {
+	for _, target := range []string{"100*x^2-99*x*x-x", "(x+y)^2-x^2-y^2"} {
+		p := pose(t, target, "")
+		if lower, upper := bracket(t, continuous(t, p, sized{N: 16, L: 4}), p); !(upper < 1.02*lower) {
+			t.Errorf("%s: the error is in [%v, %v]", target, lower, upper)
+		}
+	}
+}
+
 func TestWithoutSmoothing(t *testing.T) {
 	p := pose(t, wave2, "")
 	r := continuous(t, p, sized{N: 8, L: 4, Smoothing: construct.NoSmoothing, Ramp: 0x1p-24})

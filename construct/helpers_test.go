@@ -86,7 +86,7 @@ func nearWalls(grid construct.Grid, box domain.Box, random *rand.Rand) []float64
 }
 
 // checkBoxBound tries the bound near walls, in float64 and now and then exactly.
-func checkBoxBound(t testing.TB, r *construct.Result, p problem.Problem, points int) {
+func checkBoxBound(t nettest.T, r *construct.Result, p problem.Problem, points int) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(3, 4))
 	for i := range points {

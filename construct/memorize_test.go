@@ -68,8 +68,8 @@ func TestMemorizeSizes(t *testing.T) {
 				if g.N*g.L != 32 || g.Cells != 1024 || y.Slabs > g.L || o.WordBits != 0 && y.Packing != g.L {
 					t.Errorf("N = %d, L = %d, %d points and %+v", g.N, g.L, g.Cells, y)
 				}
-				words := max(64, whole.CeilDiv(g.N*g.N*g.L, y.Packing))
-				nettest.Within(t, r.Network, max(4*whole.CeilRoot(words, 2)+8, 40, dim), 5*g.L+(y.Packing-1)*3*whole.CeilDiv(y.FieldBits, 4)+7)
+				words := whole.CeilDiv(1024, y.Slabs*y.Packing)
+				nettest.Within(t, r.Network, max(4*whole.CeilRoot(words, 2)+8, 40, dim), 5*y.Slabs+(y.Packing-1)*3*whole.CeilDiv(y.FieldBits, 4)+7)
 			})
 		}
 	}

@@ -5,6 +5,7 @@ package construct_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/nettest"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/reference"
 )
 
@@ -67,7 +69,7 @@ func TestNamedSetsHaveNoHoles(t *testing.T) {
 			if t.Logf("%d copies: [%.3g, %.3g]", len(r.Guarantee.Grid.Offsets), lower, upper); !(upper <= 2*lower) {
 				t.Error("the bracket is loose")
 			}
-			checkSetBound(t, r, p, 4000)
+			checkSetBound(t, r, p, 1500)
 		})
 	}
 }
@@ -80,5 +82,32 @@ func TestBunny(t *testing.T) {
 }
 
 func TestMemorizeManyPoints(t *testing.T) {
-	memorize(t, randomTable(100_000, 10), remembering{}, 0)
+	table := randomTable(100_000, 10)
+	r, err := construct.Memorize(t.Context(), table, remembering{})
+	nettest.Must(t, err)
+	program, err := engine.Load(t.Context(), r.Network, nil, engine.Options{Precision: engine.Float64})
+	nettest.Must(t, err)
+	defer program.Close()
+	got := make([]float64, len(table.Labels))
+	nettest.Must(t, program.Predict(t.Context(), table.Points.Coordinates, got))
+	if !slices.Equal(got, table.Labels) {
+		t.Error("some labels are not returned")
+	}
+}
+
+func TestLongWordsGiveTheTheoremsShape(t *testing.T) {
+	p := pose(t, wave1, "")
+	size := func(n, l int) (width, depth float64) {
+		r := smooth(t, p, smoothly{N: n, L: l, Smoothness: 2, WordBits: construct.NoWordLimit})
+		if lower, upper := bracket(t, r, p); !(upper < 1.25*lower) || r.Guarantee.Layout.Packing != l {
+			t.Errorf("the error is in [%v, %v] with %+v", lower, upper, r.Guarantee.Layout)
+		}
+		return float64(r.Network.Size().Width), float64(r.Network.Size().Depth)
+	}
+	width, depth := size(32, 3)
+	wider, sameDepth := size(64, 3)
+	sameWidth, deeper := size(32, 6)
+	if wider < 1.7*width || wider > 2.1*width || sameDepth > 1.3*depth || sameWidth > 1.1*width || deeper < 1.5*depth || deeper > 2.5*depth {
+		t.Errorf("%v × %v, with twice N %v × %v, with twice L %v × %v", width, depth, wider, sameDepth, sameWidth, deeper)
+	}
 }

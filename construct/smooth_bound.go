@@ -82,10 +82,10 @@ func (p *polynomialProof) search(ctx context.Context) (bound.Result, error) {
 		for _, w := range witnesses {
 			search.See(w)
 		}
+		search.Splits = min(search.Splits+4*count, mostSplits)
 		for _, region := range regions {
 			search.Add(region)
 		}
-		search.Splits = min(search.Splits+4*count, mostSplits)
 	}
 	return search.Run(ctx)
 }

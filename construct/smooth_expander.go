@@ -82,25 +82,32 @@ func (e *expander) gridAtFloor(box domain.Box) int {
 	for i, side := range box {
 		radii[i] = (side.Hi - side.Lo) / 2
 	}
-	powers := poly.NewBasis(len(box), e.basis.Degree+1).Powers(radii)
-	remainder, size := 0.0, 0.0
+	basis := poly.NewBasis(len(box), e.basis.Degree+1)
+	powers := basis.Powers(radii)
+	orders, size := make([]float64, basis.Degree+1), 0.0 // the most that each order adds, with one cell
 	for _, piece := range pieces {
-		sum := 0.0
+		sums := make([]float64, len(orders))
 		for i, c := range taylor.Enclose(nil, piece.Box()) {
-			if i >= len(e.basis.Terms) {
-				sum += float64(c.Mag() * powers[i])
-			}
+			order := basis.Terms[i].Order
+			sums[order] += float64(c.Mag() * powers[i])
+			orders[order] = max(orders[order], sums[order])
 		}
-		remainder = max(remainder, sum)
 		if v := math.Abs(target.At(piece.Point())); v > size {
 			size = v
 		}
 	}
-	if remainder == 0 {
-		return 1
+	k := 1.0
+	for order := 1; order <= basis.Degree; order++ {
+		allowed := 4 * size // terms far larger than the target would cancel, and lose digits
+		if order == basis.Degree {
+			allowed = errorFloor * size
+		}
+		if orders[order] != 0 {
+			k = max(k, math.Ceil(math.Pow(orders[order]/allowed, 1/float64(order))))
+		}
 	}
-	if k := math.Ceil(math.Pow(remainder/(errorFloor*size), 1/float64(e.basis.Degree+1))); k >= 1 && k < unknown {
-		return int(k)
+	if !(k < unknown) {
+		return unknown
 	}
-	return unknown
+	return int(k)
 }

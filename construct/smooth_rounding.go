@@ -46,8 +46,7 @@ func (p *polynomials) errorOn(s sample) float64 {
 // round cuts the coefficients as short as the polynomials' own error allows. Rounding
 // and the products each get 1/32 of that error.
 func (g *Guarantee) round(p *polynomials, seen float64, wordLimit int) error {
-	powers := p.basis.Powers(slices.Repeat([]float64{p.radius}, len(p.grid.Scale)))
-	values := p.hull(powers)
+	values := p.hull()
 	if !(values.Mag() <= largestValue) {
 		return refusal.Errorf("the polynomials reach %g, and must stay within ±%.3g; divide the target by a constant", values.Mag(), largestValue)
 	}
@@ -56,7 +55,7 @@ func (g *Guarantee) round(p *polynomials, seen float64, wordLimit int) error {
 	// A product's constants are sums of coefficients, and must stay within one float64.
 	const mostBits = 47
 	size := whole.CeilLog2(max(spread, min(2*p.mass(), largestValue)))
-	p.quantum = max(whole.FloorLog2(2*p.budget/floats.Sum(powers)), size-mostBits)
+	p.quantum = max(whole.FloorLog2(2*p.budget/floats.Sum(p.powers)), size-mostBits)
 	if coarsest := size - (wordLimit - 2); coarsest > p.quantum {
 		p.quantum = coarsest
 		g.note("Words of %d bits cut the coefficients short, which adds to the error.", wordLimit)
@@ -69,25 +68,31 @@ func (g *Guarantee) round(p *polynomials, seen float64, wordLimit int) error {
 	if p.basis.Degree == 0 {
 		p.budget = 0
 	}
-	values, slack := p.hull(powers), p.budget+0x1p-30*spread
+	values, slack := p.hull(), p.budget+0x1p-30*spread
 	p.values.Lo = math.Ldexp(math.Floor(math.Ldexp(values.Lo-slack, -p.quantum)), p.quantum)
 	p.values.Hi = math.Ldexp(math.Ceil(math.Ldexp(values.Hi+slack, -p.quantum)), p.quantum)
 	return nil
 }
 
-// hull returns the range of all the polynomials, given bounds on the monomials.
-func (p *polynomials) hull(powers []float64) formula.Interval {
+// hull returns the range of all the polynomials.
+func (p *polynomials) hull() formula.Interval {
 	hull := formula.Interval{Lo: math.Inf(1), Hi: math.Inf(-1)}
 	for _, coefficients := range p.of {
-		for c := range slices.Chunk(coefficients, len(powers)) {
-			swing := 0.0
-			for i := 1; i < len(c); i++ {
-				swing += float64(math.Abs(c[i]) * powers[i])
-			}
+		for c := range slices.Chunk(coefficients, len(p.powers)) {
+			swing := swing(c, p.powers)
 			hull.Lo, hull.Hi = min(hull.Lo, c[0]-swing), max(hull.Hi, c[0]+swing)
 		}
 	}
 	return hull
+}
+
+// swing returns how far a polynomial can get from its constant, given bounds on the monomials.
+func swing(c, powers []float64) float64 {
+	sum := 0.0
+	for i := 1; i < len(c); i++ {
+		sum += float64(math.Abs(c[i]) * powers[i])
+	}
+	return sum
 }
 
 // mass returns the sum, over the monomials but 1, of each one's largest coefficient.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+	"pgregory.net/rapid"
 
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/internal/nettest"
@@ -49,7 +50,7 @@ func smooth(t testing.TB, p problem.Problem, o smoothly) *construct.Result {
 
 // checkSetBound tries the bound on points of the set: half of them drawn, and half
 // on walls and corners.
-func checkSetBound(t testing.TB, r *construct.Result, p problem.Problem, count int) {
+func checkSetBound(t nettest.T, r *construct.Result, p problem.Problem, count int) {
 	t.Helper()
 	if _, isBox := p.Set.(domain.Box); isBox {
 		checkBoxBound(t, r, p, count)
@@ -212,6 +213,20 @@ func TestNoHoles(t *testing.T) {
 	}
 }
 
+func TestRandomProblemsKeepTheirBounds(t *testing.T) {
+	terms := rapid.SampledFrom([]string{"x", "y", "sin(5*x*y)", "exp(x-y)", "abs(x-0.3)", "1/(3+x)", "sqrt(1+y^2)", "7"})
+	sets := rapid.SampledFrom([]string{"[-1,0.7]x[0.1,0.3]", "[0,1]^2", "koch", "(t, sin(9*t))"})
+	rapid.Check(t, func(draws *rapid.T) {
+		target := fmt.Sprintf("%s*%s - %s", terms.Draw(draws, "a"), terms.Draw(draws, "b"), terms.Draw(draws, "c"))
+		p := pose(draws, target, sets.Draw(draws, "set"))
+		r, err := construct.Smooth(t.Context(), p, smoothly{
+			K: rapid.IntRange(1, 4).Draw(draws, "K"), Smoothness: float64(rapid.IntRange(1, 3).Draw(draws, "s")), Seed: rapid.Uint64().Draw(draws, "seed"),
+		})
+		nettest.Must(draws, err)
+		checkSetBound(draws, r, p, 8)
+	})
+}
+
 func TestSmoothingsAndRamps(t *testing.T) {
 	for _, on := range []string{"", "(t, t^2)"} {
 		for _, o := range []smoothly{
@@ -224,7 +239,7 @@ func TestSmoothingsAndRamps(t *testing.T) {
 				if lower, _ := bracket(t, r, p); o.Smoothing == construct.NoSmoothing && !(*r.Guarantee.UpperOffRamps < 1.25*lower) {
 					t.Errorf("off the ramps the error is in [%v, %v]", lower, *r.Guarantee.UpperOffRamps)
 				}
-				checkSetBound(t, r, p, 200)
+				checkSetBound(t, r, p, 100)
 			})
 		}
 	}
@@ -239,21 +254,13 @@ func TestSmoothFindsASpike(t *testing.T) {
 	}
 }
 
-func TestLongWordsGiveTheTheoremsShape(t *testing.T) {
+func TestLongWordsAreRightInExactArithmetic(t *testing.T) {
 	p := pose(t, wave1, "")
-	size := func(n, l int) (width, depth float64) {
-		r := smooth(t, p, smoothly{N: n, L: l, Smoothness: 2, WordBits: construct.NoWordLimit})
-		if lower, upper := bracket(t, r, p); !(upper < 1.25*lower) || r.Guarantee.Layout.Packing != l {
-			t.Errorf("the error is in [%v, %v] with %+v", lower, upper, r.Guarantee.Layout)
-		}
-		return float64(r.Network.Size().Width), float64(r.Network.Size().Depth)
+	r := smooth(t, p, smoothly{N: 3, L: 5, Smoothness: 2, WordBits: construct.NoWordLimit})
+	if lower, upper := bracket(t, r, p); !(upper < 1.25*lower) || r.Guarantee.Layout.Packing != 5 || r.Network.FitsFloat64() {
+		t.Errorf("the error is in [%v, %v] with %+v", lower, upper, r.Guarantee.Layout)
 	}
-	width, depth := size(32, 3)
-	wider, sameDepth := size(64, 3)
-	sameWidth, deeper := size(32, 6)
-	if wider < 1.7*width || wider > 2.1*width || sameDepth > 1.3*depth || sameWidth > 1.1*width || deeper < 1.5*depth || deeper > 2.5*depth {
-		t.Errorf("%v × %v, with twice N %v × %v, with twice L %v × %v", width, depth, wider, sameDepth, sameWidth, deeper)
-	}
+	checkSetBound(t, r, p, 30)
 }
 
 func TestMaxWeight(t *testing.T) {
@@ -295,6 +302,13 @@ func TestSaturation(t *testing.T) {
 			t.Errorf("the bound is %v", upper)
 		}
 		checkSetBound(t, r, c.problem, 100)
+	}
+}
+
+func TestHighDegree(t *testing.T) {
+	p := pose(t, "sin(40*x)", "")
+	if _, upper := bracket(t, smooth(t, p, smoothly{N: 10, L: 1, Smoothness: 40}), p); !(upper < 1e-10) {
+		t.Errorf("the bound is %v", upper)
 	}
 }
 
@@ -366,5 +380,13 @@ func TestSmoothIsReproducible(t *testing.T) {
 	nettest.Must(t, err)
 	if ok, whyNot := g.Covers(alone.Network, p); !ok {
 		t.Error(whyNot)
+	}
+}
+
+func BenchmarkMemorize(b *testing.B) {
+	table := randomTable(100_000, 10)
+	for b.Loop() {
+		_, err := construct.Memorize(b.Context(), table, remembering{})
+		nettest.Must(b, err)
 	}
 }

@@ -10,6 +10,9 @@ import (
 // A Number is an exact binary fraction of any length.
 type Number = dyadic.Number
 
+// NumberOf returns f, which must be finite, as a Number.
+func NumberOf(f float64) Number { return dyadic.Float(f) }
+
 // A Signal is an affine expression over neurons. It is immutable, and its zero
 // value is the constant 0.
 type Signal struct {
@@ -30,7 +33,7 @@ func Const(c Number) Signal { return Signal{constant: c} }
 func Int(i int) Signal { return Const(dyadic.Int(i)) }
 
 // Float returns the signal that is always f, which must be finite.
-func Float(f float64) Signal { return Const(dyadic.Float(f)) }
+func Float(f float64) Signal { return Const(NumberOf(f)) }
 
 // Sum returns the sum of the signals.
 func Sum(signals ...Signal) Signal {

@@ -46,7 +46,7 @@ func at(x ...int) []float64 {
 
 func ExampleStair() {
 	c, x := circuit.New(1)
-	q, r := gadget.Stair{Radix: 16, Ramp: gadget.Integers}.Divide(x[0], 100, dyadic.Int(7))
+	q, r := gadget.Stair{Radix: 16, Ramp: gadget.Integers}.Divide(x[0], 100, circuit.NumberOf(7))
 	net, _ := c.Finish(q, r)
 	fmt.Println(reference.Float64(net, []float64{365}))
 	// Output: [52 1]

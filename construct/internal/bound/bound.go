@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/evalgpu/evalgpu/construct/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/progress"
@@ -51,8 +52,7 @@ type Search struct {
 type Result struct {
 	// Upper bounds the error in all regions, and may be +Inf.
 	Upper float64
-	// Loosest is a point of the region that kept the bound from being good enough,
-	// or nil if none did.
+	// Loosest is a point of the worst region that is left, or else the worst witness.
 	Loosest []float64
 	// Witnesses are the worst points seen, the worst first.
 	Witnesses []Witness
@@ -91,10 +91,13 @@ func (s *Search) worstWitnesses() []Witness {
 	return worst[:min(len(worst), maxWitnesses)]
 }
 
+// GoodEnough returns the bound below which a region needs no more work.
+func (s *Search) GoodEnough() float64 { return max((1+s.Gap)*s.seen, s.Floor) }
+
 // Settle accounts for a region with the given bound, if that is good enough.
 // Otherwise it returns false, and the region must be added.
 func (s *Search) Settle(upper float64) bool {
-	if upper > max((1+s.Gap)*s.seen, s.Floor) {
+	if upper > s.GoodEnough() {
 		return false
 	}
 	s.settled = max(s.settled, upper)
@@ -107,6 +110,21 @@ func (s *Search) Add(r Region) { s.add(r, r.Upper(), 0) }
 func (s *Search) add(r Region, upper float64, depth int) {
 	if !s.Settle(upper) {
 		heap.Push(&s.open, entry{r, upper, depth})
+	}
+	// More regions than there are splits cannot all be refined, so the search gives up
+	// on the better half. That keeps memory in proportion to the effort.
+	if keep := s.Splits + batchSize; len(s.open) > 2*keep {
+		sort.Sort(s.open) // which leaves it a heap
+		s.giveUp(s.open[keep].upper)
+		s.open = slices.Delete(s.open, keep, len(s.open))
+	}
+}
+
+// giveUp accepts a bound that will not improve.
+func (s *Search) giveUp(upper float64) {
+	s.settled = max(s.settled, upper)
+	if !math.IsInf(upper, 1) {
+		s.Floor = max(s.Floor, upper)
 	}
 }
 
@@ -130,7 +148,7 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 				return Result{b.upper, b.witness.Point, s.worstWitnesses()}, nil
 			}
 			if !b.divisible {
-				s.Floor, s.settled = max(s.Floor, b.upper), max(s.settled, b.upper)
+				s.giveUp(b.upper)
 			}
 			for _, part := range b.parts {
 				s.add(part, min(part.Upper(), b.upper), b.depth+1)
@@ -143,6 +161,9 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 func (s *Search) result() (Result, error) {
 	result := Result{Upper: s.settled, Witnesses: s.worstWitnesses()}
 	if len(s.open) == 0 {
+		if len(result.Witnesses) > 0 {
+			result.Loosest = result.Witnesses[0].Point
+		}
 		return result, nil
 	}
 	witness, err := s.open[0].region.Probe()

@@ -1,0 +1,63 @@
+package construct
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/cover"
+)
+
+// A filler writes the polynomials before they are rounded.
+type filler struct {
+	*polynomials
+	target  *expander
+	bounds  domain.Box
+	perCell []float64 // turns each coefficient into units of cells
+	size    float64   // the target's, on a sample
+}
+
+// fill expands the target at a cell's centre. That need not lie on the set, and may be
+// a singularity. If the result is undefined or wild, it expands at a point of the set,
+// and failing that keeps the value there. The proof takes whatever was stored.
+func (f filler) fill(j, cell int) error {
+	const wild = 1 << 10
+	c, coefficients := f.covers[j], f.at(j, cell)
+	onSet := pointNear(c, cell)
+	value, err := valueAt(f.target.problem, onSet)
+	if err != nil {
+		return err
+	}
+	centre := make([]float64, len(f.bounds))
+	for i, k := range c.Cell(cell) {
+		centre[i] = clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
+	}
+	places := [][]float64{centre, onSet}
+	if f.isolates {
+		places = nil
+	}
+	for _, x := range places {
+		floats.Mul(f.target.at(coefficients[:0], x), f.perCell)
+		t := f.local(j, cell, x)
+		floats.Scale(-1, t)
+		f.basis.Move(coefficients, t)
+		if swing(coefficients, f.powers)+math.Abs(coefficients[0]) <= min(wild*max(f.size, math.Abs(value)), largestValue) {
+			return nil
+		}
+	}
+	clear(coefficients)
+	coefficients[0] = value
+	return nil
+}
+
+// pointNear returns a point of the set in a cell, or else in a cell found about then.
+func pointNear(c *cover.Cover, cell int) []float64 {
+	for away := 0; ; away++ {
+		for _, i := range []int{cell - away, cell + away} {
+			if i >= 0 && i < c.Len() && c.Point(i) != nil {
+				return c.Point(i)
+			}
+		}
+	}
+}
