@@ -12,10 +12,14 @@ import (
 )
 
 func problemTitle(p tasks.Problem) string {
-	if p.On == "" {
-		return p.Target
+	title := p.Target
+	if p.On != "" {
+		title += " on " + p.On
 	}
-	return p.Target + " on " + p.On
+	if changes := changesOf(p); changes != "" {
+		title += ", " + changes
+	}
+	return title
 }
 
 // slopeLine passes through the centre of the points, on logarithmic axes.

@@ -41,7 +41,22 @@ func problemFacts(p tasks.Problem) []sheet.Fact {
 	if p.On != "" {
 		facts = append(facts, sheet.Fact{Name: "set", Text: p.On})
 	}
+	if changes := changesOf(p); changes != "" {
+		facts = append(facts, sheet.Fact{Name: "the set is", Text: changes})
+	}
 	return facts
+}
+
+// changesOf says what was done to a problem's set.
+func changesOf(p tasks.Problem) string {
+	var changes []string
+	if p.Embed != 0 {
+		changes = append(changes, fmt.Sprintf("embedded in %d dimensions", p.Embed))
+	}
+	if p.Thicken != 0 {
+		changes = append(changes, "thickened by "+short(p.Thicken))
+	}
+	return strings.Join(changes, ", ")
 }
 
 func (v sweepView) table(name string, columns ...string) sheet.Table {
