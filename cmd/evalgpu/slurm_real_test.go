@@ -32,6 +32,13 @@ func TestRealSlurmEqualsALocalRun(t *testing.T) {
 	}
 }
 
+func TestRealSlurmSplitsAnEval(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "franke.safetensors")
+	succeeds(t, "construct", "--target", "franke", "-N", "2", "-L", "2", "-o", path)
+	merged := succeeds(t, "eval", path, "--samples", "1e5", "--json", "-o", t.TempDir(), "--slurm", "--", "--time=5")
+	sameResults(t, strings.Replace(merged, ",\n  \"missing\": []", "", 1), succeeds(t, "eval", path, "--samples", "1e5", "--json"))
+}
+
 func TestRealSlurmRejects(t *testing.T) {
 	refuses(t, "Invalid partition name", smallSweep("-o", t.TempDir(), "--slurm", "--", "--partition=none")...)
 }

@@ -50,7 +50,8 @@ func Fit(points []Point) Rate {
 	_, slope := stat.LinearRegression(x, y, nil, true)
 	var residuals, spread float64
 	for i := range x {
-		residuals += math.Pow(y[i]-slope*x[i], 2)
+		residual := y[i] - slope*x[i]
+		residuals += residual * residual
 		spread += x[i] * x[i]
 	}
 	freedom := float64(len(x) - groups - 1)

@@ -164,7 +164,7 @@ func (s *Sweep) guessSeconds(at Setting) float64 {
 	if size*size > mostCells {
 		return 0
 	}
-	return 0.05 + 1e-5*size*size + points*perNeuron*(20+size)*max(1, at.Smoothness)
+	return 0.05 + 3e-5*size*size + points*perNeuron*(20+size)*max(1, at.Smoothness)
 }
 
 func (s *Sweep) problemOf(series Series) (problem.Problem, error) {
