@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/proof"
 	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/sheet"
 	"github.com/evalgpu/evalgpu/network"
@@ -84,34 +85,34 @@ func (v compareView) mainTable() sheet.Table {
 	}
 	t.Notes = []string{"Times and errors are medians over all runs. Values counts those of the target, and of its derivatives, that a network was made from."}
 	for _, r := range v.Rows {
-		t.Notes = append(t.Notes, v.notesOn(r)...)
+		if r.Unavailable != "" {
+			t.Notes = append(t.Notes, fmt.Sprintf("There is no row %s: %s.", r.Name, r.Unavailable))
+		}
 	}
+	note := func(format string, applies func(*compare.Run) bool) {
+		if runs := v.runsWhere(applies); runs != "" {
+			t.Notes = append(t.Notes, fmt.Sprintf(format, runs))
+		}
+	}
+	note("Training diverged in %s. Such a run counts as an infinite error, which leaves a figure blank.", func(r *compare.Run) bool { return r.Report == nil })
+	note("The bracket is wide, or has no upper end, in %s. Each proof had "+threeDigits(v.ProofSeconds)+" s, and --time gives them more.", func(r *compare.Run) bool {
+		return r.Report != nil && r.Report.Sup.Weights != nil && r.Report.Sup.Weights.Stop != proof.Closed && (r.Report.Sup.Proof == nil || *r.Report.Sup.Proof == sup.ByWeights)
+	})
+	note("No proof was tried in %s; --prove asks for one.", func(r *compare.Run) bool {
+		return r.Report != nil && r.Report.Sup.Weights == nil && r.Report.Sup.Upper == nil && v.request.Prove != sup.ProveNever
+	})
 	return t
 }
 
-func (v compareView) notesOn(r *compare.Row) (notes []string) {
-	if r.Unavailable != "" {
-		notes = append(notes, fmt.Sprintf("There is no row %s: %s.", r.Name, r.Unavailable))
-	}
-	var steps []int
-	attempted := false
-	for _, run := range r.Each {
-		if run.Training != nil && run.Training.Outcome == train.Diverged {
-			steps = append(steps, run.Training.Step)
-		} else if run.Report != nil && run.Report.Sup.Weights != nil {
-			attempted = true
+// runsWhere counts some runs row by row, as in "2 of 5 runs of trained".
+func (v compareView) runsWhere(applies func(*compare.Run) bool) string {
+	var counts []string
+	for _, r := range v.Rows {
+		if n := r.Runs - len(slices.DeleteFunc(slices.Clone(r.Each), applies)); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d of %s of %s", n, plural(r.Runs, "run"), r.Name))
 		}
 	}
-	if steps != nil {
-		notes = append(notes, fmt.Sprintf("In %s, %s diverged, the first at step %d; such a run counts as an infinite error, which leaves a figure blank.", r.Name, plural(len(steps), "run"), slices.Min(steps)))
-	}
-	switch open := r.Runs - r.Diverged - r.Proved; {
-	case open > 0 && attempted:
-		notes = append(notes, fmt.Sprintf("In %s, %d of %s got no upper bound from a proof of at most %.2g s (--time).", r.Name, open, plural(r.Runs, "run"), v.ProofSeconds))
-	case open > 0 && v.request.Prove != sup.ProveNever:
-		notes = append(notes, fmt.Sprintf("In %s no proof ran; --prove asks for one.", r.Name))
-	}
-	return notes
+	return strings.Join(counts, ", and ")
 }
 
 func (v compareView) spreadTable() sheet.Table {

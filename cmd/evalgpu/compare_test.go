@@ -73,7 +73,7 @@ func TestCompareAndRegressResumeAndReport(t *testing.T) {
 func TestDivergedRunsAreShown(t *testing.T) {
 	wild := []string{"--optimizer", "sgd", "--rate", "1e9", "--plot", filepath.Join(t.TempDir(), "wild.svg")}
 	for _, args := range [][]string{smallComparison("--rows", "trained"), smallRegression()} {
-		if out := strings.Join(strings.Fields(succeeds(t, append(args, wild...)...)), " "); !strings.Contains(out, "2 runs diverged") {
+		if out := strings.Join(strings.Fields(succeeds(t, append(args, wild...)...)), " "); !strings.Contains(out, "diverged in 2 of 2 runs") {
 			t.Error(out)
 		}
 	}
@@ -84,6 +84,7 @@ func TestBadComparisonsAndRegressionsLeaveNoFolder(t *testing.T) {
 	for text, args := range map[string][]string{
 		"no row":           smallComparison("--rows", "best"),
 		"of memory":        smallComparison("--batch", "1e10"),
+		"even for N":       smallComparison("-N", "1000000"),
 		"exact arithmetic": smallComparison("--precision", "exact"),
 		"network's size":   {"compare", "--target", "x"},
 		"no estimator":     smallRegression("--estimators", "oracle"),

@@ -28,7 +28,11 @@ func (v regressView) riskPanel() plot.Panel {
 				x, y, low, high = append(x, float64(row.N)), append(y, *risk.Mean), append(low, *risk.Min), append(high, *risk.Max)
 			}
 		}
-		series := rateSeries(string(e), x, y, v.Rates[e], v.request.Dimension.Source == fit.Estimated, colour)
+		estimated := v.request.Dimension.Source == fit.Estimated
+		if e == regress.Trained && v.request.Hardest != nil {
+			estimated = v.request.Hardest.Estimated
+		}
+		series := rateSeries(string(e), x, y, v.Rates[e], estimated, colour)
 		series[0].Low, series[0].High = low, high
 		panel.Series = append(panel.Series, series...)
 	}

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/experiment/regress"
 )
 
@@ -24,7 +27,14 @@ func regressCommand() *cobra.Command {
 	flags.Uint64Var(&r.Seed, "seed", 0, "seed of everything random")
 	flags.Var((*positive)(&r.Smoothness), "smoothness", "the target's Hölder exponent s (default 1)")
 	flags.Var((*positive)(&r.Dimension.Value), "dimension", "state the set's dimension d (default found from the set)")
-	flags.Var(listOf(&r.Estimators, asName[regress.Estimator]), "estimators", "least-squares, trained or both (default both)")
+	flags.Func("method", "`smooth` (default), or composed to take s and d from the hardest of the target's lets", func(text string) error {
+		method := recipe.Method(strings.ToLower(text))
+		if r.Composed = method == recipe.Composed; !r.Composed && method != recipe.Smooth {
+			return errors.New("it takes smooth or composed")
+		}
+		return nil
+	})
+	flags.Var(listOf(&r.Estimators, asName[regress.Estimator]), "estimators", "least-squares, trained or both (default both, or trained for a composition)")
 	flags.Var((*positive)(&r.SizeConstant), "size-constant", fmt.Sprintf("the c of the trained network's size, N·L = c·(n/log n)^(d/(4s+2d)) (default %d)", regress.DefaultSizeConstant))
 	flags.VarP((*size)(&r.L), "L", "L", fmt.Sprintf("the theorem's parameter for depth (default %d)", regress.DefaultL))
 	flags.Var((*positive)(&r.CellConstant), "cell-constant", "the c of least squares' cells a side, K = c·n^(1/(2s+d)) (default 1)")

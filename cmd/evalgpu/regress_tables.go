@@ -66,6 +66,10 @@ func (v regressView) rateTable() sheet.Table {
 			t.Notes = append(t.Notes, fmt.Sprintf("There is no rate for %s: %s.", e, slope.Why))
 		}
 	}
+	if h := r.Hardest; h != nil {
+		source := map[bool]string{true: "estimated", false: "that of its variables"}[h.Estimated]
+		t.Notes = append(t.Notes, fmt.Sprintf("For training, s and d are those of the hardest component, %s, whose dimension is %s.", h.Name, source))
+	}
 	if r.Exponent.Source == fit.Estimated && r.Exponent.Value < r.Smoothness {
 		t.Notes = append(t.Notes, fmt.Sprintf("The target seems to have a Hölder exponent of only %.3g, so the prediction may not hold for it.", r.Exponent.Value))
 	}

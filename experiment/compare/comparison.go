@@ -2,14 +2,14 @@ package compare
 
 import (
 	"cmp"
-	"context"
-	"fmt"
+	"math"
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/recipe"
-	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
@@ -98,49 +98,19 @@ func modelOf(r *construct.Result) Model {
 }
 
 // valuesOf counts one copy's table. The others repeat it, slightly shifted.
-func valuesOf(g *construct.Guarantee) int64 {
-	if g.Layout == nil {
-		return g.Cells
-	}
-	return g.Cells * int64(g.Layout.Coefficients)
-}
-
-// Prepare writes out the defaults, and constructs the network to learn its size. It
-// refuses what would make a row's runs all fail, such as training that does not fit in memory.
-func (c *Comparison) Prepare(ctx context.Context) error {
-	if len(c.Rows) == 0 {
-		c.Rows = Names()
-	}
-	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(Names(), a) - slices.Index(Names(), b) }))
-	c.Seeds, c.ShallowDepth, c.ProofTime = cmp.Or(c.Seeds, DefaultSeeds), cmp.Or(c.ShallowDepth, DefaultShallowDepth), cmp.Or(c.ProofTime, DefaultProofTime)
-	c.Training.Steps, c.Training.Batch = cmp.Or(c.Training.Steps, train.DefaultSteps), cmp.Or(c.Training.Batch, train.DefaultBatch)
-	if err := c.validateChoices(); err != nil {
-		return err
-	}
-	p, err := c.Problem.Resolve()
-	if err != nil {
-		return err
-	}
-	built, err := c.construct(ctx, p)
-	if err != nil {
-		return err
-	}
-	c.Model = modelOf(built)
-	for _, name := range []Name{Trained, SameParameters} {
-		if !slices.Contains(c.Rows, name) {
-			continue
+// A composition's are those of its components.
+func valuesOf(g *construct.Guarantee) (values int64) {
+	switch {
+	case g.Components != nil:
+		for _, c := range g.Components {
+			degree := max(0, int(math.Ceil(c.Smoothness))-1)
+			values += c.Cells * int64(combin.Binomial(len(c.Variables)+degree, degree))
 		}
-		if err := c.job(place{name, c.Seed}, p, built, tasks.Workspace{}).Validate(); err != nil {
-			return fmt.Errorf("the row %s cannot be made for a network of %d × %d: %w", name, c.Model.Width, c.Model.Depth, err)
-		}
+		return values
+	case g.Layout != nil:
+		return g.Cells * int64(g.Layout.Coefficients)
 	}
-	return nil
-}
-
-func (c *Comparison) construct(ctx context.Context, p problem.Problem) (*construct.Result, error) {
-	r := c.Recipe
-	r.Seed = c.Seed
-	return r.Build(ctx, p)
+	return g.Cells
 }
 
 // Kind implements [tasks.Experiment].

@@ -41,7 +41,7 @@ func (c *Comparison) Tasks() (all []tasks.Task) {
 		threads = 0
 	}
 	proof := c.ProofShare().Seconds()
-	if c.Prove == sup.ProveNever {
+	if c.Prove == sup.ProveNever || c.Prove == sup.ProveAuto && c.Model.Inputs > 3 { // then most sets get none
 		proof = 0
 	}
 	for _, at := range c.places() {

@@ -77,7 +77,7 @@ func (c *Comparison) interpolate(ctx context.Context, p problem.Problem, run *Ru
 // build returns no network if the row is unavailable, or if training diverged.
 func (c *Comparison) build(ctx context.Context, at place, p problem.Problem, w tasks.Workspace, run *Run) (*network.Network, error) {
 	began := time.Now()
-	built, err := c.construct(ctx, p)
+	built, err := c.construct(ctx, p, 0)
 	if err != nil {
 		return nil, err
 	}

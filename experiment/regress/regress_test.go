@@ -99,7 +99,15 @@ func TestDivergedRunsAreCounted(t *testing.T) {
 	if e := s.Rows[0].Estimates[regress.Trained]; e.Runs != 2 || e.Diverged != 2 || e.Risk.Mean != nil {
 		t.Errorf("%+v", e)
 	}
-	if slope := s.Rates[regress.Trained]; slope.Fitted != nil || !strings.Contains(slope.Why, "2 of 2 runs diverged") || s.Rate.Fitted == nil {
+	if slope := s.Rates[regress.Trained]; slope.Fitted != nil || !strings.Contains(slope.Why, "diverged in 2 of 2 runs") || s.Rate.Fitted == nil {
 		t.Errorf("trained has %+v, and least squares %+v", slope, s.Rate)
+	}
+}
+
+func TestACompositionHasTheRateOfItsHardestComponent(t *testing.T) {
+	r := &regress.Regression{Composed: true, Smoothness: 2, Sizes: []int{100}, Repetitions: 1, Estimators: regress.Estimators(), Training: train.Options{Steps: 10}}
+	s := run(t, "let a = x1*x2; let b = sin(x3+x4); a+b", r)
+	if r.Hardest.Name != "a" || s.RateOf != regress.Trained || *s.Rate.Predicted != -4.0/6 || *s.Rates[regress.LeastSquares].Predicted != -0.5 {
+		t.Errorf("%+v gives %s the prediction %v", r.Hardest, s.RateOf, *s.Rate.Predicted)
 	}
 }

@@ -55,6 +55,11 @@ type Regression struct {
 	Smoothness float64 `json:"smoothness"`
 	// Dimension is the set's d. If its Value is 0, Prepare finds it.
 	Dimension rate.Quantity `json:"dimension"`
+	// Composed takes each let of the target as a component of that smoothness. Training
+	// is then sized and predicted by the Hardest, which Prepare sets, and is the only
+	// estimator by default, since the cells of least squares ignore the composition.
+	Composed bool       `json:"composed,omitempty"`
+	Hardest  *Component `json:"hardest,omitempty"`
 
 	// SizeConstant and L choose the architecture: see [Regression.Architecture].
 	SizeConstant float64 `json:"size_constant"`
@@ -77,7 +82,9 @@ type Regression struct {
 // Prepare writes out the defaults and finds the set's dimension. It refuses what would
 // make every task fail, such as a target that is not finite, or a network too large for memory.
 func (r *Regression) Prepare(ctx context.Context) error {
-	if len(r.Estimators) == 0 {
+	if len(r.Estimators) == 0 && r.Composed {
+		r.Estimators = []Estimator{Trained}
+	} else if len(r.Estimators) == 0 {
 		r.Estimators = Estimators()
 	}
 	r.Sizes, r.Estimators = slices.Compact(slices.Sorted(slices.Values(r.Sizes))), slices.Compact(slices.Sorted(slices.Values(r.Estimators)))
@@ -96,6 +103,11 @@ func (r *Regression) Prepare(ctx context.Context) error {
 	}
 	if err := r.findClass(ctx, p); err != nil {
 		return err
+	}
+	if r.Hardest = nil; r.Composed {
+		if r.Hardest, err = hardest(ctx, p, r.Smoothness); err != nil {
+			return err
+		}
 	}
 	largest := slices.Max(r.Sizes)
 	job := r.job(largest, p)

@@ -16,7 +16,7 @@ import (
 type Summary struct {
 	Rows []*Row `json:"rows"`
 	// Rates are the slopes of log mean risk against log n. Rate is that of RateOf, which is
-	// least squares if it ran.
+	// least squares if it ran, but training for a composition.
 	Rate    rate.Rate               `json:"rate"`
 	RateOf  Estimator               `json:"rate_of"`
 	Rates   map[Estimator]rate.Rate `json:"rates"`
@@ -74,7 +74,9 @@ func Summarize(f *tasks.Folder) (*Summary, error) {
 	for _, e := range r.Estimators {
 		fit := s.fit(e)
 		fit.Predicted = new(r.Class(e).Rate())
-		s.Rates[e] = fit
+		if s.Rates[e] = fit; r.Composed && e == Trained {
+			s.RateOf = e
+		}
 	}
 	s.Rate = s.Rates[s.RateOf]
 	return s, nil
@@ -105,7 +107,7 @@ func (s *Summary) fit(e Estimator) rate.Rate {
 		if at := row.Estimates[e]; at.Risk.Mean != nil {
 			points = append(points, rate.Point{X: float64(row.N), Y: *at.Risk.Mean})
 		} else if at.Runs > 0 {
-			return rate.Rate{Why: fmt.Sprintf("at n = %d the mean risk is infinite, since %d of %d runs diverged", row.N, at.Diverged, at.Runs)}
+			return rate.Rate{Why: fmt.Sprintf("at n = %d the mean risk is infinite, since training diverged in %d of %d runs", row.N, at.Diverged, at.Runs)}
 		}
 	}
 	return rate.Fit(points)

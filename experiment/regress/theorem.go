@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/experiment/rate"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -20,7 +21,31 @@ func (c Class) Rate() float64 { return -2 * c.Smoothness / (2*c.Smoothness + c.D
 
 // Class returns what an estimator can exploit.
 func (r *Regression) Class(e Estimator) Class {
+	if e == Trained && r.Hardest != nil {
+		return r.Hardest.Class
+	}
 	return Class{r.Smoothness, r.Dimension.Value}
+}
+
+// A Component is a let of the target, with its s* and d*.
+type Component struct {
+	Name string `json:"name"`
+	Class
+	// Estimated says that the dimension comes from counting cells.
+	Estimated bool `json:"estimated"`
+}
+
+func hardest(ctx context.Context, p problem.Problem, smoothness float64) (*Component, error) {
+	components, err := construct.Components(ctx, p, smoothness)
+	if err != nil {
+		return nil, err
+	}
+	if c := construct.Hardest(components); c != nil {
+		if d, estimated := c.RateDimension(); d > 0 {
+			return &Component{c.Name, Class{c.Smoothness, d}, estimated}, nil
+		}
+	}
+	return nil, refusal.Errorf("each component of the target is affine or reads a finite set, so none sets a rate; leave out the composed method")
 }
 
 func (r *Regression) findClass(ctx context.Context, p problem.Problem) error {
