@@ -4,23 +4,24 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/gadget"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
-	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
-	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// ContinuousOptions are the choices of [Continuous]. Only N and L must be set.
+// ContinuousOptions are the choices of [Continuous]. Either N and L or K must be set.
 type ContinuousOptions struct {
 	// N and L are the theorem's parameters for width and depth.
-	N, L      int
+	N, L int
+	// K, in their place, is the number of cells along each side of the set's box. The
+	// network is then laid out with the fewest neurons that Within allows.
+	K         int
+	Within    Shape
 	Smoothing Smoothing
 	// Ramp is the ramps' width as a fraction of a cell, rounded down to a power of
 	// two. The default is 2^−20, or without smoothing what P needs.
@@ -42,11 +43,14 @@ type ContinuousOptions struct {
 // Continuous builds the network of Shen, Yang and Zhang's Theorem 1.1 for a target
 // on a box, or without smoothing that of their Theorem 2.1. The network is
 // constant on each of about N²L²·log₃(N+2) cells.
+//
+// On any other set it is their Theorem 2.5. The target is evaluated only on the set,
+// and its values are extended to the other cells of the set's box.
 func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*Result, error) {
-	box, err := o.check(p)
-	if err != nil {
+	if err := o.check(p); err != nil {
 		return nil, err
 	}
+	box := solidBounds(p.Set.Bounds())
 	plan, err := planContinuous(box, o)
 	if err != nil {
 		return nil, err
@@ -59,22 +63,22 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	if err := p.CheckFinite(ctx); err != nil {
 		return nil, err
 	}
-	g := &Guarantee{Spec: p.Spec, Problem: p.Fingerprint(), N: o.N, L: o.L, Cells: int64(plan.cells), Grid: newGrid(box, plan.k, o.Smoothing)}
-	table, err := sampleLevels(ctx, p, &g.Grid, plan)
+	g := &Guarantee{Spec: p.Spec, Problem: p.Fingerprint(), N: o.N, L: o.L, Cells: int64(plan.cells)}
+	tabulate := g.levelsOnSet
+	if isSolidBox(p.Set) {
+		tabulate = g.levelsOnBox
+	}
+	table, err := tabulate(ctx, p, o, plan, ramp)
 	if err != nil {
 		return nil, err
 	}
-	if o.Smoothing == NoSmoothing && o.Ramp == 0 {
-		ramp = g.rampForLp(cmp.Or(o.P, 2), table.top, plan.wordLimit)
-	}
-	g.Grid.setRamp(ramp)
 	g.noteRamp(o.Ramp)
 	net, err := buildContinuous(ctx, &g.Grid, plan, table)
 	if err != nil {
 		return nil, err
 	}
-	if err := g.proveLevels(ctx, p, table); err != nil {
-		return nil, err
+	if o.K != 0 {
+		g.N, g.L = parametersFor(plan.dim, o.Smoothing, net.Size())
 	}
 	if err := g.stateTheorem(p, o, net.Size()); err != nil {
 		return nil, err
@@ -85,22 +89,35 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	return g.seal(net)
 }
 
-func (o ContinuousOptions) check(p problem.Problem) (domain.Box, error) {
-	if err := p.Validate(); err != nil {
+func (o ContinuousOptions) check(p problem.Problem) error {
+	switch err := cmp.Or(p.Validate(), checkMaxWeight(o.MaxWeight)); {
+	case err != nil:
+		return err
+	case !o.Smoothing.valid():
+		return unknownSmoothing(o.Smoothing.String())
+	case o.P != 0 && !(o.P >= 1):
+		return refusal.Errorf("an Lᵖ error needs p ≥ 1, not %g", o.P)
+	case o.K == 0 && o.Within == Shape{}:
+		return checkParameters(o.N, o.L)
+	case o.K < 1 || o.N != 0 || o.L != 0:
+		return refusal.Errorf("give N and L, or else a K of at least 1 and perhaps a shape")
+	}
+	return nil
+}
+
+// levelsOnBox sets the grid, and returns the table with its bound proved.
+func (g *Guarantee) levelsOnBox(ctx context.Context, p problem.Problem, o ContinuousOptions, plan continuousPlan, ramp int) (*levels, error) {
+	g.Grid = newGrid(p.Set.Bounds(), plan.k, o.Smoothing)
+	samples, err := sampleCentres(ctx, p, &g.Grid, plan)
+	if err != nil {
 		return nil, err
 	}
-	box, ok := p.Set.(domain.Box)
-	switch {
-	case !ok:
-		return nil, refusal.Errorf("the continuous construction needs a box, and %s is not one; use the smooth construction", p.Set)
-	case slices.ContainsFunc(box, func(side formula.Interval) bool { return side.Lo == side.Hi }):
-		return nil, refusal.Errorf("the box %s is flat; write the constant into the target, or use the smooth construction", box)
-	case !o.Smoothing.valid():
-		return nil, unknownSmoothing(o.Smoothing.String())
-	case o.P != 0 && !(o.P >= 1):
-		return nil, refusal.Errorf("an Lᵖ error needs p ≥ 1, not %g", o.P)
+	table := roundToLevels(samples, plan)
+	if o.Smoothing == NoSmoothing && o.Ramp == 0 {
+		ramp = g.rampForLp(cmp.Or(o.P, 2), table.top, plan.wordLimit)
 	}
-	return box, cmp.Or(checkParameters(o.N, o.L), checkMaxWeight(o.MaxWeight))
+	g.Grid.setRamp(ramp)
+	return table, g.proveLevels(ctx, p, table)
 }
 
 // rampForLp returns a ramp so narrow that the ramps, which have measure dδ and an

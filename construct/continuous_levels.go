@@ -14,9 +14,8 @@ import (
 // cellsPerChunk is how many cells a core takes at a time.
 const cellsPerChunk = 4096
 
-// sampleLevels rounds the target's values at the cells' centres to levels, with the
-// last axis running fastest. Neighbours in a word differ by at most one level.
-func sampleLevels(ctx context.Context, p problem.Problem, grid *Grid, plan continuousPlan) (*levels, error) {
+// sampleCentres returns the target at the cells' centres, with the last axis running fastest.
+func sampleCentres(ctx context.Context, p problem.Problem, grid *Grid, plan continuousPlan) ([]float64, error) {
 	samples := make([]float64, plan.cells)
 	err := parallel.Chunks(ctx, "sampling the target", plan.cells, cellsPerChunk, func(first, end int) (err error) {
 		x := make([]float64, plan.dim)
@@ -28,8 +27,13 @@ func sampleLevels(ctx context.Context, p problem.Problem, grid *Grid, plan conti
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	return samples, err
+}
+
+// roundToLevels rounds the cells' values so that neighbours in a word differ by at most one level.
+func roundToLevels(samples []float64, plan continuousPlan) *levels {
+	if plan.free {
+		plan.entries = plan.k // so that the error is the same for every layout
 	}
 	t := &levels{low: slices.Min(samples), of: make([]int, plan.cells)}
 	t.step = (slices.Max(samples) - t.low) / float64(plan.dim*plan.k)
@@ -44,7 +48,7 @@ func sampleLevels(ctx context.Context, p problem.Problem, grid *Grid, plan conti
 		t.of[cell] = int(math.Round((sample - t.low) / t.step))
 	}
 	t.top = slices.Max(t.of)
-	return t, nil
+	return t
 }
 
 // words cuts a list that has an entry for each cell into the plan's words.

@@ -18,8 +18,9 @@ type continuousPlan struct {
 	wordsPerLine, words int
 	wordLimit           int
 	table               gadget.Table
-	radix               int // of the staircases
-	group               int // bits read at a time
+	radix               int  // of the staircases
+	group               int  // bits read at a time
+	free                bool // it is one of several layouts of its grid
 }
 
 // planContinuous lays the network out, or says what size would fit.
@@ -27,6 +28,9 @@ func planContinuous(box domain.Box, o ContinuousOptions) (continuousPlan, error)
 	limit, err := wordLimit(o.WordBits)
 	if err != nil {
 		return continuousPlan{}, err
+	}
+	if o.K != 0 {
+		return fitContinuous(box, o, limit)
 	}
 	try := func(n, l int) (continuousPlan, error) {
 		if max(n, l) > largestParameter {

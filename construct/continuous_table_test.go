@@ -51,8 +51,9 @@ func checkTable(t interface {
 
 	plan, err := planContinuous(box, o)
 	nettest.Must(t, err)
-	table, err := sampleLevels(t.Context(), p, grid, plan)
+	samples, err := sampleCentres(t.Context(), p, grid, plan)
 	nettest.Must(t, err)
+	table := roundToLevels(samples, plan)
 	random := rand.New(rand.NewPCG(5, 6))
 	for i := range points {
 		cell := []int{0, plan.cells - 1, random.IntN(plan.cells)}[min(i, 2)]

@@ -24,13 +24,16 @@ func Holder(constant, exponent float64) Modulus {
 
 // stateTheorem records what the paper promises, and notes where the network differs.
 func (g *Guarantee) stateTheorem(p problem.Problem, o ContinuousOptions, size network.Size) error {
-	dim, n, l := p.Set.Dim(), float64(o.N), float64(o.L)
+	dim, n, l := p.Set.Dim(), float64(g.N), float64(g.L)
 	name, factor := "Shen–Yang–Zhang, Theorem 1.1", 131.0
-	width := whole.Mul(whole.Pow(3, dim+3), max(dim*whole.Root(o.N, dim), o.N+2))
-	depth := 11*o.L + 18 + 2*dim
+	allowed := theoremShape(dim, g.N, g.L, o.Smoothing)
+	width, depth := allowed.Width, allowed.Depth
 	if o.Smoothing == NoSmoothing {
-		name, factor, width, depth = "Shen–Yang–Zhang, Theorem 2.1", 130, copyWidth(dim, o.N), 11*o.L+18
+		name, factor = "Shen–Yang–Zhang, Theorem 2.1", 130
 		g.note("Without smoothing the theorem's error holds only off the ramps, which are %.2g of the box.", float64(dim)*g.Grid.Ramp*(1-1/float64(g.Grid.K)))
+	}
+	if !isSolidBox(p.Set) {
+		name, factor = "Shen–Yang–Zhang, Theorem 2.5", 131
 	}
 	radius := math.Pow(n*n*l*l*math.Log(n+2)/math.Log(3), -1/float64(dim))
 	omega, err := g.modulusAt(p, o.Modulus, radius)
@@ -48,14 +51,16 @@ func (g *Guarantee) stateTheorem(p problem.Problem, o ContinuousOptions, size ne
 		g.note("The network is larger than the theorem's, because its words are limited to %d bits.", size.Bits)
 	}
 	if g.Grid.K == 1 {
-		g.note("In %d dimensions this N and L give one cell, so the network is constant.", dim)
+		g.note("In %d dimensions this size gives one cell, so the network is constant.", dim)
 	}
 	return nil
 }
 
 // modulusAt returns the modulus of the target, carried onto the unit cube.
 func (g *Guarantee) modulusAt(p problem.Problem, stated Modulus, radius float64) (float64, error) {
-	if stated == nil {
+	if stated == nil && !isSolidBox(p.Set) {
+		return estimateModulusOnSet(p, radius)
+	} else if stated == nil {
 		return estimateModulus(p, radius, g.Suspects)
 	}
 	radius *= float64(g.Grid.K) / slices.Min(g.Grid.Scale) // the longest side

@@ -37,6 +37,9 @@ type Guarantee struct {
 	L int `json:"L"`
 	// Smoothness is the s of a smooth construction.
 	Smoothness float64 `json:"smoothness,omitempty"`
+	// Dimension is at least that of a smooth construction's set. For a composition, it and
+	// Smoothness are those of the [Hardest] component.
+	Dimension float64 `json:"dimension,omitempty"`
 	// Resolution is the spacing of a memorizing network's outputs.
 	Resolution float64 `json:"resolution,omitempty"`
 	// Layout is nil for a continuous construction.
@@ -57,6 +60,8 @@ type Guarantee struct {
 	// Suspects are up to 64 points of the set where the proof saw the worst errors,
 	// the worst first.
 	Suspects [][]float64 `json:"suspects,omitempty"`
+	// Chosen is set if the network was sized by an error or a budget.
+	Chosen *Choice `json:"chosen,omitempty"`
 	// Notes are sentences for a report.
 	Notes []string `json:"notes,omitempty"`
 	// Weights is the network's Hash, and Problem the problem's Fingerprint.
@@ -126,4 +131,18 @@ func (g *Guarantee) Covers(n *network.Network, p problem.Problem) (ok bool, whyN
 		return false, "the network was constructed for another target or set"
 	}
 	return true, ""
+}
+
+// A Choice is what a search settled on.
+type Choice struct {
+	Method     string  `json:"method"`
+	Smoothness float64 `json:"smoothness"`
+	// K is the number of cells along each side of the set's box, or 0 for a composition.
+	K int `json:"K,omitempty"`
+}
+
+// Choose records a search's choice with the network, and notes that explain it.
+func (r *Result) Choose(choice Choice, notes ...string) (*Result, error) {
+	r.Guarantee.Chosen, r.Guarantee.Notes = &choice, append(notes, r.Guarantee.Notes...)
+	return r.Guarantee.seal(r.Network)
 }

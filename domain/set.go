@@ -23,6 +23,12 @@ type Set interface {
 	Pieces() []Piece
 }
 
+// A Solid is a set that can tell which points are in it: a [Box] or a [Region].
+type Solid interface {
+	Set
+	Contains(x []float64) bool
+}
+
 // A Piece is a part of a set. Callers must not change what its methods return.
 type Piece interface {
 	// Box provably contains the piece, and the points that Sample draws from it.

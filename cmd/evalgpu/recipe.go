@@ -23,9 +23,14 @@ func addRecipeFlags(cmd *cobra.Command) *recipeFlags {
 	f.flags.SortFlags = false
 	f.flags.IntVarP(&f.N, "N", "N", 0, "the theorem's parameter for width")
 	f.flags.IntVarP(&f.L, "L", "L", 0, "the theorem's parameter for depth")
+	if cmd.Flags().Lookup("N") == nil { // a sweep's sizes are its lists
+		f.flags.Var((*positive)(&f.Error), "error", "in place of -N and -L: a small network that is proved to reach this sup error")
+		f.flags.IntVar(&f.Width, "width", 0, "in place of -N and -L: the most accurate network of at most this width and --depth")
+		f.flags.IntVar(&f.Depth, "depth", 0, "the most hidden layers, with --width")
+	}
 	f.flags.StringVar((*string)(&f.Method), "method", "", "continuous, smooth, or composed for a component at each let (default continuous on a box without --smoothness, else smooth)")
 	f.flags.Var((*positive)(&f.Smoothness), "smoothness", "the Hölder exponent to exploit (default 1)")
-	f.flags.Var((*positive)(&f.MaxWeight), "max-weight", "bound the weights of a smooth network, at a cost in depth")
+	f.flags.Var((*positive)(&f.MaxWeight), "max-weight", "bound the weights, at a cost in depth")
 	f.flags.TextVar(&f.Smoothing, "smoothing", construct.Gate, "how the cells' walls are handled: `gate`, median, or none for the Lp network")
 	f.flags.Var((*positive)(&f.Ramp), "ramp", "width of the walls, as a fraction of a cell (default 2^-20)")
 	addWordBitsFlag(f.flags, &f.WordBits)

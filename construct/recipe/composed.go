@@ -15,8 +15,13 @@ func (r Recipe) composed(ctx context.Context, p problem.Problem) (*construct.Res
 	if r.HolderConstant > 0 {
 		return nil, refusal.Errorf("the composed method proves its own Lipschitz bounds, and has no use for a Hölder constant; leave it out")
 	}
-	return construct.Composed(ctx, p, construct.ComposedOptions{
-		N: r.N, L: r.L, Smoothness: r.Smoothness,
+	result, err := construct.Composed(ctx, p, construct.ComposedOptions{
+		N: r.N, L: r.L, Error: r.Error, Width: r.Width, Depth: r.Depth, Smoothness: r.Smoothness,
 		Smoothing: r.Smoothing, Ramp: r.Ramp, WordBits: r.WordBits, MaxWeight: r.MaxWeight, Seed: r.Seed,
 	})
+	if err != nil || r.N != 0 {
+		return result, err
+	}
+	// The components' table says the rest of what was chosen.
+	return result.Choose(construct.Choice{Method: string(Composed), Smoothness: result.Guarantee.Smoothness})
 }

@@ -4,6 +4,7 @@ package recipe
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/evalgpu/evalgpu/construct"
@@ -22,16 +23,24 @@ const (
 )
 
 // A Recipe says which network to build for a problem. It is plain data, so that an
-// experiment can record it. Only the size must be set.
+// experiment can record it. Only the size must be set: N and L, or Error, or Width and Depth.
 type Recipe struct {
-	// Method's default is Continuous on a box when no Smoothness is given, and otherwise Smooth.
+	// With N and L, Method's default is Continuous on a box or a region when no Smoothness
+	// is given, and otherwise Smooth. With another size the best one is chosen.
 	Method Method `json:"method,omitempty"`
-	// Smoothness is the Hölder exponent to exploit. The default is 1.
+	// Smoothness is the Hölder exponent to exploit. With N and L the default is 1, and
+	// otherwise it is chosen.
 	Smoothness float64 `json:"smoothness,omitempty"`
 
 	// N and L are the theorems' parameters for width and depth.
 	N int `json:"N,omitempty"`
 	L int `json:"L,omitempty"`
+	// Error asks for a small network whose proved bound is at most this.
+	Error float64 `json:"error,omitempty"`
+	// Width and Depth ask for the most accurate network within them. Raising either
+	// never raises the proved bound.
+	Width int `json:"width,omitempty"`
+	Depth int `json:"depth,omitempty"`
 
 	// These are as in [construct.ContinuousOptions].
 	Smoothing construct.Smoothing `json:"smoothing"`
@@ -51,8 +60,8 @@ type Recipe struct {
 
 // Build constructs the network.
 func (r Recipe) Build(ctx context.Context, p problem.Problem) (*construct.Result, error) {
-	if r.N == 0 && r.L == 0 {
-		return nil, refusal.Errorf("give the network's size, as in -N 16 -L 8")
+	if err := r.checkSize(); err != nil {
+		return nil, err
 	}
 	if !(r.Smoothness >= 0) {
 		return nil, refusal.Errorf("the smoothness must be positive, not %v", r.Smoothness)
@@ -60,45 +69,73 @@ func (r Recipe) Build(ctx context.Context, p problem.Problem) (*construct.Result
 	if !(r.HolderConstant >= 0 && r.HolderExponent >= 0 && r.HolderExponent <= 1) {
 		return nil, refusal.Errorf("a Hölder constant is positive, and its exponent is above 0 and at most 1")
 	}
-	switch method := r.MethodFor(p); method {
-	case Continuous:
-		return r.continuous(ctx, p)
-	case Smooth:
-		return r.smooth(ctx, p)
-	case Composed:
+	switch method := r.MethodFor(p); {
+	case method == Composed:
 		return r.composed(ctx, p)
-	default:
+	case method != Continuous && method != Smooth:
 		return nil, refusal.Errorf("there is no method %q; choose continuous, smooth or composed", method)
+	case r.N == 0 && r.L == 0:
+		return r.search(ctx, p)
+	case method == Continuous:
+		o, err := r.continuousOptions()
+		if err != nil {
+			return nil, err
+		}
+		return construct.Continuous(ctx, p, o)
 	}
+	o, err := r.smoothOptions()
+	if err != nil {
+		return nil, err
+	}
+	return construct.Smooth(ctx, p, o)
 }
 
-// MethodFor returns the method that Build uses for p.
+// checkSize refuses all but exactly one kind of size.
+func (r Recipe) checkSize() error {
+	const kinds = "-N 16 -L 8, or --error 1e-4, or --width 512 --depth 40"
+	byParameters, byError, byBudget := r.N != 0 || r.L != 0, r.Error != 0, r.Width != 0 || r.Depth != 0
+	switch {
+	case !byParameters && !byError && !byBudget:
+		return refusal.Errorf("give the network's size, as in " + kinds)
+	case byParameters && (byError || byBudget) || byError && byBudget:
+		return refusal.Errorf("give the network's size in one way only, as in " + kinds)
+	case byError && !(r.Error > 0 && r.Error <= math.MaxFloat64):
+		return refusal.Errorf("the error must be positive and finite, not %v", r.Error)
+	case byError && r.Smoothing == construct.NoSmoothing:
+		return refusal.Errorf("without smoothing the sup error stays as large as the target's range; leave out --smoothing none, or give another size")
+	case byBudget && (r.Width < 1 || r.Depth < 1):
+		return refusal.Errorf("a budget is a width and a depth of at least 1, as in --width 512 --depth 40, not %d and %d", r.Width, r.Depth)
+	}
+	return nil
+}
+
+// MethodFor returns the method that Build uses for p with N and L.
 func (r Recipe) MethodFor(p problem.Problem) Method {
 	if r.Method != "" {
 		return Method(strings.ToLower(string(r.Method)))
 	}
-	if _, isBox := p.Set.(domain.Box); isBox && r.Smoothness == 0 {
+	if _, isSolid := p.Set.(domain.Solid); isSolid && r.Smoothness == 0 {
 		return Continuous
 	}
 	return Smooth
 }
 
-func (r Recipe) smooth(ctx context.Context, p problem.Problem) (*construct.Result, error) {
+func (r Recipe) smoothOptions() (o construct.SmoothOptions, err error) {
 	if r.HolderConstant > 0 {
-		return nil, refusal.Errorf("Nagler and Langer's theorem states its error only up to a constant, so the smooth method has no use for a Hölder constant; leave it out")
+		return o, refusal.Errorf("Nagler and Langer's theorem states its error only up to a constant, so the smooth method has no use for a Hölder constant; leave it out")
 	}
-	return construct.Smooth(ctx, p, construct.SmoothOptions{
+	return construct.SmoothOptions{
 		N: r.N, L: r.L, Smoothness: r.Smoothness, Smoothing: r.Smoothing, Ramp: r.Ramp, WordBits: r.WordBits, MaxWeight: r.MaxWeight, Seed: r.Seed,
-	})
+	}, nil
 }
 
-func (r Recipe) continuous(ctx context.Context, p problem.Problem) (*construct.Result, error) {
-	if r.Smoothness > 1 || r.MaxWeight != 0 {
-		return nil, refusal.Errorf("the continuous method neither uses a smoothness above 1 nor bounds its weights; add --method smooth")
+func (r Recipe) continuousOptions() (o construct.ContinuousOptions, err error) {
+	if r.Smoothness > 1 {
+		return o, refusal.Errorf("the continuous method does not use a smoothness above 1; add --method smooth")
 	}
-	o := construct.ContinuousOptions{N: r.N, L: r.L, Smoothing: r.Smoothing, Ramp: r.Ramp, P: r.P, WordBits: r.WordBits}
+	o = construct.ContinuousOptions{N: r.N, L: r.L, Smoothing: r.Smoothing, Ramp: r.Ramp, P: r.P, WordBits: r.WordBits, MaxWeight: r.MaxWeight}
 	if r.HolderConstant > 0 {
 		o.Modulus = construct.Holder(r.HolderConstant, cmp.Or(r.HolderExponent, 1))
 	}
-	return construct.Continuous(ctx, p, o)
+	return o, nil
 }

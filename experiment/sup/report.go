@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/lowerbound"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/network"
@@ -20,6 +21,10 @@ type Report struct {
 	// Components are those of a composition.
 	Components []construct.Component `json:"components,omitempty"`
 	Sup        Bracket               `json:"sup"`
+	// Chosen is set if the network was sized by an error or a budget.
+	Chosen *construct.Choice `json:"chosen"`
+	// LowerBounds say how large any network with this proved error must be.
+	LowerBounds *lowerbound.Bounds `json:"lower_bounds"`
 	// L2 is the root mean square error over the set, estimated in Run's precision.
 	L2  *float64 `json:"l2"`
 	Lp  *Lp      `json:"lp"`
@@ -70,7 +75,7 @@ type Run struct {
 // Describe reports on a construction's network without running it. The target and the set are for people to read.
 func Describe(r *construct.Result, target, set string) *Report {
 	report := &Report{Target: target, Set: set, Network: r.Network.Size(), Notes: []string{}}
-	report.adopt(r.Guarantee)
+	report.adopt(r.Network, r.Guarantee)
 	return report
 }
 
@@ -86,9 +91,11 @@ func newReport(net *network.Network, p problem.Problem) *Report {
 }
 
 // adopt takes over a guarantee that is known to hold.
-func (r *Report) adopt(g *construct.Guarantee) {
+func (r *Report) adopt(net *network.Network, g *construct.Guarantee) {
+	r.LowerBounds = lowerbound.Of(net, g)
 	r.Theorem, r.Cells, r.Notes = &g.Theorem, &g.Cells, append(r.Notes, g.Notes...)
 	r.Components = g.Components
+	r.Chosen = g.Chosen
 	if g.Upper != nil {
 		r.Sup.Upper, r.Sup.Proof = g.Upper, new(ByConstruction)
 	}

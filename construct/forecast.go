@@ -1,0 +1,202 @@
+package construct
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/cover"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Forecaster predicts the errors and sizes of a problem's networks from a few hundred
+// points, at a cost that does not grow with the networks. Nothing that it says is
+// proved. It and its series serve one goroutine.
+type Forecaster struct {
+	problem problem.Problem
+	bounds  domain.Box
+	probes  sample
+	size    float64 // the target's largest magnitude at the probes
+	spread  float64 // and its range
+	// counts[j] cells meet the set when there are 2^j a side.
+	counts []float64
+	// isolating is a K that gives each point of a finite set a cell to itself, or 0.
+	isolating int
+}
+
+// NewForecaster looks at a problem whose target is a formula.
+func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) {
+	if err := p.CheckFinite(ctx); err != nil {
+		return nil, err
+	}
+	target, ok := p.Target.(*formula.Formula)
+	if !ok {
+		return nil, refusal.Errorf("sizing a network needs proved errors, and a Go function has none; use a formula, or give N and L")
+	}
+	f := &Forecaster{problem: p, bounds: p.Set.Bounds()}
+	const evenly = 256
+	points, rough := p.Set.Sample(evenly, 1), roughPoints(target, p.Set)
+	for i := int64(0); i < points.Len(); i += max(1, points.Len()/evenly) {
+		rough = append(rough, domain.PointAt(points, i))
+	}
+	for _, x := range rough {
+		v, err := valueAt(p, x)
+		if err != nil {
+			return nil, err
+		}
+		f.probes.points, f.probes.values = append(f.probes.points, x), append(f.probes.values, v)
+	}
+	least, most := slices.Min(f.probes.values), slices.Max(f.probes.values)
+	f.size, f.spread = max(-least, most), most-least
+	return f, f.count(ctx)
+}
+
+// roughPoints closes in on the places where the target's derivatives are largest, and
+// returns points at all distances from them. A sample would miss a cusp or a narrow peak.
+func roughPoints(target *formula.Formula, set domain.Set) (points [][]float64) {
+	const beam, octaves, mostRounds = 6, 32, 96
+	order := 4
+	for order > 1 && coefficientCount(set.Dim(), order) > 128 {
+		order--
+	}
+	taylor, err := target.Taylor(set.Dim(), order)
+	if err != nil {
+		return nil
+	}
+	type rough struct {
+		domain.Piece
+		unbounded int
+		size      float64
+	}
+	pieces := set.Pieces()
+	for round := 0; round < min(octaves*set.Dim(), mostRounds) && len(pieces) > 0; round++ {
+		ranked := make([]rough, len(pieces))
+		for i, piece := range pieces {
+			ranked[i].Piece = piece
+			for _, c := range taylor.Enclose(nil, piece.Box())[1:] {
+				if c.IsFinite() {
+					ranked[i].size += c.Mag()
+				} else {
+					ranked[i].unbounded++
+				}
+			}
+		}
+		slices.SortStableFunc(ranked, func(a, b rough) int { return cmp.Or(b.unbounded-a.unbounded, cmp.Compare(b.size, a.size)) })
+		pieces = nil
+		for i, r := range ranked[:min(beam, len(ranked))] {
+			if i < 2 {
+				points = append(points, r.Point())
+			}
+			pieces = append(pieces, r.Split()...)
+		}
+	}
+	return points
+}
+
+// count covers the set at the coarse scales, and a finite set at all.
+func (f *Forecaster) count(ctx context.Context) error {
+	const enough = 1 << 10
+	f.counts = []float64{1}
+	if _, isBox := f.problem.Set.(domain.Box); isBox {
+		return nil
+	}
+	limit, points := 16*enough, 0
+	if cloud, ok := f.problem.Set.(*domain.Cloud); ok {
+		points = cloud.Distinct()
+		limit = points
+	}
+	for k := 2; k <= finestFittedGrid(f.bounds) && (points > 0 || f.counts[len(f.counts)-1] < enough); k *= 2 {
+		grid := fittedGrid(f.bounds, k, Gate)
+		cells, err := cover.Cells(ctx, f.problem.Set, cover.Grid{K: k, Scale: grid.Scale, Shift: grid.Shift}, limit)
+		if errors.Is(err, cover.ErrTooMany) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if f.counts = append(f.counts, float64(cells.Len())); cells.Len() == points {
+			f.isolating = min(2*k, finestFittedGrid(f.bounds))
+			break
+		}
+	}
+	return nil
+}
+
+// cells returns about how many cells the set meets, with k a side.
+func (f *Forecaster) cells(k int) float64 {
+	octave, last := math.Log2(float64(k)), len(f.counts)-1
+	if j := int(octave); j < last {
+		return f.counts[j] * math.Pow(f.counts[j+1]/f.counts[j], octave-float64(j))
+	}
+	growth := dimensionOf(f.problem.Set)
+	if last >= 3 {
+		growth = min(growth, math.Log2(f.counts[last]/f.counts[last-1]))
+	}
+	return f.counts[last] * math.Exp2(growth*(octave-float64(last)))
+}
+
+// Varies reports whether the target was seen to differ from a constant by more than rounding.
+func (f *Forecaster) Varies() bool { return f.spread > f.floor() }
+
+// floor is about the least error that can be proved in float64.
+func (f *Forecaster) floor() float64 { return errorFloor * f.size }
+
+// A glimpse is what the probes show of the Taylor polynomials on one grid.
+type glimpse struct {
+	error float64
+	sizes []float64 // the coefficients' largest magnitudes, in units of cells
+}
+
+// glimpse compares the target with its polynomials, at each probe and at the nearest
+// corner of its cell. It stops as soon as the error is above giveUp.
+func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
+	const wild = 1 << 10 // as for a filler, which then stores something else
+	grid, dim := fittedGrid(f.bounds, k, Gate), len(f.bounds)
+	widths, centre, last := make([]float64, dim), make([]float64, dim), make([]float64, dim)
+	corner, t := make([]float64, dim), make([]float64, dim)
+	for i, scale := range grid.Scale {
+		widths[i], last[i] = 1/scale, math.NaN()
+	}
+	perCell := target.basis.Powers(widths)
+	seen := glimpse{sizes: make([]float64, len(perCell))}
+	var c []float64
+	try := func(x []float64, value float64) {
+		for i := range t {
+			t[i] = (x[i] - centre[i]) * grid.Scale[i]
+		}
+		if e := math.Abs(target.basis.At(c, t) - value); e > seen.error && e <= wild*f.size {
+			seen.error = e
+		}
+	}
+	solid, isSolid := f.problem.Set.(domain.Solid)
+	for n, x := range f.probes.points {
+		for i, side := range f.bounds {
+			y := math.FMA(grid.Scale[i], x[i], grid.Shift[i])
+			middle := max(0, min(math.Floor(y), float64(k-1))) + 0.5
+			centre[i], corner[i] = clamp(grid.coordinate(i, middle), side), clamp(grid.coordinate(i, middle+math.Copysign(0.49, y-middle)), side)
+		}
+		if isSolid && !solid.Contains(centre) {
+			continue
+		}
+		if !slices.Equal(centre, last) {
+			copy(last, centre)
+			c = target.at(c[:0], centre)
+			for i := range c {
+				if c[i] *= perCell[i]; math.Abs(c[i]) <= wild*f.size {
+					seen.sizes[i] = max(seen.sizes[i], math.Abs(c[i]))
+				}
+			}
+		}
+		if try(x, f.probes.values[n]); isSolid && solid.Contains(corner) {
+			try(corner, f.problem.Target.At(corner))
+		}
+		if seen.error > giveUp {
+			break
+		}
+	}
+	return seen
+}

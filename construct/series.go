@@ -1,0 +1,117 @@
+package construct
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/construct/internal/whole"
+)
+
+// A Series is the networks of one construction for one problem, by the number K of
+// cells along each side of the set's box. All but Build are forecasts.
+type Series interface {
+	// Finest returns the largest K that is worth building and costs at most as much
+	// time and memory as so many weights, or 0.
+	Finest(weights float64) int
+	// Error returns about the error that is proved. Once that is sure to be above
+	// giveUp, it may return any number that is too.
+	Error(k int, giveUp float64) float64
+	// Beats reports whether the proved error has a chance to be at most the given one.
+	// If so, it has for every larger one.
+	Beats(k int, bound float64) bool
+	// Weights returns about the number of nonzeros.
+	Weights(k int) float64
+	// Shapes returns about the widths and depths that the network can be given.
+	Shapes(k int) []Shape
+	// MayFit reports whether one of them is within a shape.
+	MayFit(k int, within Shape) bool
+	// Build constructs the network within a shape, or fails with [ErrNoLayout]. If it
+	// succeeds, it does so for every larger shape, with the same proved error.
+	Build(ctx context.Context, k int, within Shape) (*Result, error)
+}
+
+// leastShare is the least that an error can be, as a share of what a glimpse saw. A
+// constant is off by half of the difference that it sees, and the rest is for rounding.
+const leastShare = 0.45
+
+// Continuous returns the series of [Continuous] with the given options, which name no size.
+func (f *Forecaster) Continuous(o ContinuousOptions) (Series, error) {
+	o.K = 1
+	if err := o.check(f.problem); err != nil {
+		return nil, err
+	}
+	limit, err := wordLimit(o.WordBits)
+	if err != nil {
+		return nil, err
+	}
+	target, err := newExpander(f.problem, 0)
+	return &continuousSeries{f, o, target, limit, isSolidBox(f.problem.Set)}, err
+}
+
+type continuousSeries struct {
+	*Forecaster
+	options   ContinuousOptions
+	target    *expander
+	wordLimit int
+	isBox     bool
+}
+
+func (s *continuousSeries) copies() float64 {
+	return float64(s.options.Smoothing.copies(len(s.bounds)))
+}
+
+func (s *continuousSeries) Finest(weights float64) int {
+	const cellsPerWeight, weightsPerCoveredCell = 8, 4
+	weights = min(weights, memoryBudget()/bytesPerWeight/2)
+	return whole.Largest(finestGrid(solidBounds(s.bounds)), func(k int) bool {
+		work := math.Pow(float64(k), float64(len(s.bounds))) / cellsPerWeight
+		if !s.isBox {
+			work += weightsPerCoveredCell * s.copies() * s.cells(k)
+		}
+		return max(work, s.Weights(k)) <= weights
+	})
+}
+
+func (s *continuousSeries) Error(k int, giveUp float64) float64 {
+	withLevels := 1 + 1/float64(len(s.bounds)) // rounding to levels adds half a step along one axis
+	return max(withLevels*s.glimpse(s.target, k, giveUp/withLevels).error, s.floor())
+}
+
+// Beats knows nothing off a box, where the table is not taken at the cells' centres.
+func (s *continuousSeries) Beats(k int, bound float64) bool {
+	return !s.isBox || leastShare*s.glimpse(s.target, k, bound/leastShare).error <= max(bound, leastShare*s.floor())
+}
+
+func (s *continuousSeries) Weights(k int) float64 {
+	if k == 1 {
+		return 0
+	}
+	// These are fitted to the layouts with the fewest neurons.
+	cells := math.Pow(float64(k), float64(len(s.bounds)))
+	return s.copies() * (100*float64(len(s.bounds)) + 8*math.Sqrt(cells) + 3*cells/float64(min(k, s.wordLimit)))
+}
+
+func (s *continuousSeries) Shapes(k int) (shapes []Shape) {
+	o := s.options
+	o.K = k
+	for _, shape := range continuousLayouts(len(s.bounds), o, s.wordLimit) {
+		shapes = append(shapes, shape)
+	}
+	return slices.Compact(shapes)
+}
+
+func (s *continuousSeries) MayFit(k int, within Shape) bool {
+	o := s.options
+	o.K, o.Within = k, within
+	for range continuousLayouts(len(s.bounds), o, s.wordLimit) {
+		return true
+	}
+	return false
+}
+
+func (s *continuousSeries) Build(ctx context.Context, k int, within Shape) (*Result, error) {
+	o := s.options
+	o.K, o.Within = k, within
+	return Continuous(ctx, s.problem, o)
+}
