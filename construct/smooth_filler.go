@@ -34,6 +34,9 @@ func (f filler) fill(j, cell int) error {
 		centre[i] = clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
 	}
 	places := [][]float64{centre, onSet}
+	if region, ok := f.target.problem.Set.(*domain.Region); ok && !region.Contains(centre) {
+		places = places[1:]
+	}
 	if f.isolates {
 		places = nil
 	}

@@ -33,7 +33,8 @@ type Solid interface {
 type Piece interface {
 	// Box provably contains the piece, and the points that Sample draws from it.
 	Box() Box
-	// Point returns a point of the set, up to rounding, that lies in Box.
+	// Point returns a point of the set, up to rounding, that lies in Box. Only a
+	// piece on a region's edge, which may hold none, can return one from near by.
 	Point() []float64
 	// Split returns smaller pieces that together contain this one. It returns nil
 	// for a single point, and for a piece too small for float64 to divide.

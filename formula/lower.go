@@ -42,6 +42,9 @@ func lower(s *source, v variables, texts []string) ([]*Formula, error) {
 	if len(parts) != len(texts) {
 		l.fail(tree, "a list of coordinates must stand alone, after any lets")
 	}
+	if s.isCondition && l.err == nil {
+		l.test(tree)
+	}
 	roots := l.numbers(parts)
 	if l.err != nil {
 		return nil, l.err

@@ -84,3 +84,18 @@ func (s *source) tupleMarks() []int {
 	}
 	return nil
 }
+
+// ParseCondition is [Parse] for a condition, such as "x^2 + y^2 <= 1 and y >= 0". Its
+// value is 1 where it holds and 0 where it fails.
+func ParseCondition(text string) (*Formula, error) {
+	s, err := readSource(text)
+	if err != nil {
+		return nil, err
+	}
+	s.isCondition = true
+	formulas, err := lower(s, coordinates, []string{text})
+	if err != nil {
+		return nil, err
+	}
+	return formulas[0], nil
+}

@@ -29,9 +29,10 @@ const (
 // The parser is that of a larger language, and would take the rest in silence.
 // Positions count runes.
 type source struct {
-	written []rune
-	plain   []rune // for the parser: typeset signs are in ASCII, and all spaces are ' '
-	tokens  []lexer.Token
+	isCondition bool // the text must be one, and not a number
+	written     []rune
+	plain       []rune // for the parser: typeset signs are in ASCII, and all spaces are ' '
+	tokens      []lexer.Token
 }
 
 var typeset = map[rune]rune{'−': '-', '–': '-', '×': '*', '·': '*', '⋅': '*', '÷': '/'}

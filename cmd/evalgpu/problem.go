@@ -27,6 +27,7 @@ func addProblemFlags(cmd *cobra.Command) *problemFlags {
 
 func (f *problemFlags) addSetFlags() {
 	flags := f.cmd.Flags()
+	flags.StringVar(&f.spec.Where, "where", "", "keep the part of a box that meets a condition, such as 'x^2 + y^2 <= 1'")
 	if flags.Lookup("embed") == nil { // a sweep has a list
 		flags.IntVar(&f.spec.Embed, "embed", 0, "move the set and the target into this many dimensions, by an isometry")
 	}
@@ -40,6 +41,7 @@ func (f *problemFlags) over(base problem.Spec) problem.Spec {
 	for name, take := range map[string]func(){
 		"target":     func() { base.Target = f.spec.Target },
 		"on":         func() { base.On = f.spec.On },
+		"where":      func() { base.Where = f.spec.Where },
 		"embed":      func() { base.Embed = f.spec.Embed },
 		"embed-seed": func() { base.EmbedSeed = f.spec.EmbedSeed },
 		"thicken":    func() { base.Thicken = f.spec.Thicken },

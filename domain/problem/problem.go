@@ -19,6 +19,8 @@ type Spec struct {
 	// On is a set as [domain.Parse] reads it. The default is a named target's own
 	// box, or else the unit cube of the target's variables.
 	On string `json:"on,omitempty"`
+	// Where, if set, keeps the part of a box that meets this condition, as in x^2 + y^2 <= 1.
+	Where string `json:"where,omitempty"`
 	// Embed, if not 0, moves the set and the target into ℝ^Embed.
 	Embed int `json:"embed,omitempty"`
 	// EmbedSeed chooses the isometry that does so.
@@ -51,12 +53,15 @@ func (s Spec) Resolve() (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	set, err := s.parseSet(cmp.Or(s.On, defaultSet(target).String()))
+	set, err := s.parseSet(cmp.Or(s.On, s.defaultSet(target).String()))
 	if err == nil {
 		err = Problem{Target: target, Set: set}.Validate()
 	}
 	if err != nil {
 		return Problem{}, err
+	}
+	if region, ok := set.(*domain.Region); ok {
+		target = region.Restrict(target)
 	}
 	set, isometry, err := s.move(set)
 	if err != nil {
@@ -78,15 +83,31 @@ func (s Spec) ResolveSet() (domain.Set, error) {
 	return set, err
 }
 
-func defaultSet(target *formula.Formula) domain.Box {
+func (s Spec) defaultSet(target *formula.Formula) domain.Box {
 	if box := target.Box(); box != nil {
 		return box
 	}
-	return domain.Cube(max(target.Inputs(), 1), 0, 1)
+	inputs := max(target.Inputs(), 1)
+	if condition, err := formula.ParseCondition(s.Where); err == nil { // parseSet reports the error
+		inputs = max(inputs, condition.Inputs())
+	}
+	return domain.Cube(inputs, 0, 1)
 }
 
 func (s Spec) parseSet(source string) (domain.Set, error) {
-	return domain.Parse(source, domain.ReadOptions{Columns: s.Columns, Transpose: s.Transpose, Decimal: s.Decimal, Notice: s.Notice})
+	set, err := domain.Parse(source, domain.ReadOptions{Columns: s.Columns, Transpose: s.Transpose, Decimal: s.Decimal, Notice: s.Notice})
+	if err != nil || s.Where == "" {
+		return set, err
+	}
+	box, ok := set.(domain.Box)
+	if !ok {
+		return nil, refusal.Errorf("--where keeps a part of a box, and %s is not one; give a box, such as --on '%s'", set, set.Bounds())
+	}
+	condition, err := formula.ParseCondition(s.Where)
+	if err != nil {
+		return nil, err
+	}
+	return domain.Where(box, condition)
 }
 
 // move embeds and thickens a set. The isometry is nil without an embedding.

@@ -127,7 +127,7 @@ func (s *roughSearch) move(from stencil, length float64) stencil {
 	return to
 }
 
-// difference is 0 where the target is not finite. A stencil that would leave the box is pushed back in.
+// difference is 0 where the target is not finite, and off a region. A stencil that would leave the box is pushed back in.
 func (s *roughSearch) difference(at stencil) float64 {
 	anchor, x := at.piece.Point(), make([]float64, len(s.bounds))
 	sum, binomial := 0.0, 1.0
@@ -137,6 +137,9 @@ func (s *roughSearch) difference(at stencil) float64 {
 			reach := unit * math.Abs(at.direction[a])
 			middle := min(max(anchor[a]+unit*at.offset[a], side.Lo+reach), side.Hi-reach)
 			x[a] = min(max(middle+unit*at.direction[a]*(2*float64(k)/float64(s.order)-1), side.Lo), side.Hi)
+		}
+		if region, ok := s.Set.(*domain.Region); ok && !region.Contains(x) {
+			return 0
 		}
 		value := s.Target.At(x)
 		if math.IsNaN(value) || math.IsInf(value, 0) {

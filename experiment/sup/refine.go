@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/formula"
@@ -17,6 +19,8 @@ type terrain struct {
 	// chart maps the coordinates to the set. It is nil if the set is the box.
 	chart     *formula.Code
 	registers []float64
+	// region, if set, is the part of the box that is in the set.
+	region *domain.Region
 }
 
 // terrainOf returns nil for a set in which nothing can move.
@@ -24,8 +28,11 @@ func terrainOf(set domain.Set) *terrain {
 	if box, ok := set.(domain.Box); ok {
 		return &terrain{box: box}
 	}
+	if region, ok := set.(*domain.Region); ok {
+		return &terrain{box: region.Bounds(), region: region}
+	}
 	if s, ok := set.Sample(1, 0).(*domain.Stratified); ok && s.Chart.Inputs > 0 {
-		return &terrain{domain.Cube(s.Chart.Inputs, 0, math.Nextafter(1, 0)), s.Chart, make([]float64, s.Chart.Registers)}
+		return &terrain{box: domain.Cube(s.Chart.Inputs, 0, math.Nextafter(1, 0)), chart: s.Chart, registers: make([]float64, s.Chart.Registers)}
 	}
 	return nil
 }
@@ -48,7 +55,26 @@ func (t *terrain) step(c candidate, r *rand.Rand) candidate {
 			to[a] = max(side.Lo, min(side.Hi, to[a]+length*(side.Hi-side.Lo)*r.NormFloat64()))
 		}
 	}
+	if t.region != nil {
+		// The way back starts near c and not at it, or a point on the boundary could not move along it.
+		to = t.region.Towards(t.inward(c.x, to, r), to)
+	}
 	return t.place(to)
+}
+
+// inward returns a point of the region about as near to x as the aim is, or else x.
+func (t *terrain) inward(x, aim []float64, r *rand.Rand) []float64 {
+	reach := floats.Distance(x, aim, math.Inf(1))
+	for range 4 {
+		near := slices.Clone(x)
+		for a := range near {
+			near[a] += reach * r.NormFloat64()
+		}
+		if t.region.Contains(near) {
+			return near
+		}
+	}
+	return x
 }
 
 // place returns the point of the set that has the given coordinates.

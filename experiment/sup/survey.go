@@ -117,6 +117,13 @@ func (m *measurement) strata(ctx context.Context, samples int64) ([]stratum, err
 		}
 		strata = append(strata, stratum{points: points})
 	}
+	if region, ok := m.Set.(*domain.Region); ok {
+		const samplesPerBoundaryPoint = 32
+		strata = append(strata, stratum{points: region.Boundary(min(max(samples/samplesPerBoundaryPoint, 1<<10), 1<<22), m.Seed)})
+		for _, points := range coverPoints(region.Bounds(), m.grid, samples, m.Seed) {
+			strata = append(strata, stratum{points: region.Among(points)})
+		}
+	}
 	for _, x := range m.suspects {
 		strata = append(strata, stratum{points: &domain.List{Dims: len(x), Coordinates: x}})
 	}

@@ -83,8 +83,10 @@ func (m *measurement) walk(t *tracer, land *terrain, r ray, steps int) (worst ca
 			tangent = next.x
 		}
 		y, ahead := t.trace(here.x, tangent)
-		if here.err = math.Abs(y - m.Target.At(here.x)); here.err > worst.err {
-			worst = here
+		if land.region == nil || land.region.Contains(here.x) {
+			if here.err = math.Abs(y - m.Target.At(here.x)); here.err > worst.err {
+				worst = here
+			}
 		}
 		if ahead = min(ahead, longest); land.chart != nil {
 			ahead *= 1 - math.Sqrt(ahead) // the set may bend, and the kink come sooner

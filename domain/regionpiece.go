@@ -1,0 +1,65 @@
+package domain
+
+import (
+	"slices"
+
+	"github.com/evalgpu/evalgpu/internal/splitmix"
+)
+
+// Pieces returns the region's bounds as one piece. Its parts are halves, without those
+// that provably miss the region.
+func (r *Region) Pieces() []Piece { return []Piece{r.piece(&boxPiece{box: r.bounds}, nil)} }
+
+// A regionPiece is a box that may reach over the condition's edge.
+type regionPiece struct {
+	*boxPiece
+	region *Region
+	parent *regionPiece
+}
+
+// piece returns a plain box for a part that is wholly inside.
+func (r *Region) piece(box *boxPiece, parent *regionPiece) Piece {
+	if r.holdsAround(box.box.Bounds()) {
+		return box
+	}
+	return &regionPiece{box, r, parent}
+}
+
+// Point tries the centre and some corners. The box may hold only a sliver of the region,
+// or nothing, and then the point is that of a larger piece.
+func (p *regionPiece) Point() []float64 {
+	const corners = 16
+	for ; p.parent != nil; p = p.parent {
+		x := p.box.Centre()
+		for corner := uint64(0); ; corner++ {
+			if p.region.Contains(x) {
+				return x
+			}
+			if corner == corners || corner == 1<<min(len(x), 8) {
+				break
+			}
+			for a, side := range p.box {
+				bit := corner >> a & 1
+				if a >= 4 {
+					bit = splitmix.At(corner, uint64(a)) & 1
+				}
+				x[a] = [2]float64{side.Lo, side.Hi}[bit]
+			}
+		}
+	}
+	return slices.Clone(p.region.known)
+}
+
+func (p *regionPiece) Split() (parts []Piece) {
+	halves := p.boxPiece.Split()
+	for _, half := range halves {
+		if !p.region.misses(half.Box()) {
+			parts = append(parts, p.region.piece(half.(*boxPiece), p))
+		}
+	}
+	if halves != nil && parts == nil {
+		// The piece was empty after all. No parts would mean that it cannot be split.
+		return PointBox(p.Point()).Pieces()
+	}
+	return parts
+}
