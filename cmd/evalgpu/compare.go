@@ -18,7 +18,7 @@ func compareCommand() *cobra.Command {
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	flags.Var((*size)(&c.Seeds), "seeds", fmt.Sprintf("runs of each trained row (default %d)", compare.DefaultSeeds))
 	flags.Uint64Var(&c.Seed, "seed", 0, "the first of those seeds, and the seed of everything else")
-	flags.Var(listOf(&c.Rows, asName[compare.Name]), "rows", "any of constructed, trained, trained-same-parameters, fine-tuned and interpolation (default all)")
+	flags.Var(namesOf(&c.Rows), "rows", "any of constructed, trained, trained-same-parameters, fine-tuned and interpolation (default all)")
 	flags.BoolVar(&c.Perturb, "perturb", false, "also find how much noise on its weights each network survives")
 	flags.StringVar((*string)(&c.Training.Shape), "shape", "", "what the trained row takes from the constructed network: dense (its width x depth; default), layers, or pattern")
 	flags.Var((*size)(&c.ShallowDepth), "shallow-depth", fmt.Sprintf("hidden layers of trained-same-parameters (default %d)", compare.DefaultShallowDepth))

@@ -30,5 +30,7 @@ func (l list[T]) Set(text string) error {
 	return nil
 }
 
-// asName reads a list's item as a name, which whoever takes the list checks.
-func asName[T ~string](text string) (T, error) { return T(strings.ToLower(text)), nil }
+// namesOf is a list of names in lower case, which whoever takes the list checks.
+func namesOf[T ~string](values *[]T) list[T] {
+	return listOf(values, func(text string) (T, error) { return T(strings.ToLower(text)), nil })
+}

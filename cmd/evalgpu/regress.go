@@ -34,7 +34,7 @@ func regressCommand() *cobra.Command {
 		}
 		return nil
 	})
-	flags.Var(listOf(&r.Estimators, asName[regress.Estimator]), "estimators", "least-squares, trained or both (default both, or trained for a composition)")
+	flags.Var(namesOf(&r.Estimators), "estimators", "least-squares, trained or both (default both, or trained for a composition)")
 	flags.Var((*positive)(&r.SizeConstant), "size-constant", fmt.Sprintf("the c of the trained network's size, N·L = c·(n/log n)^(d/(4s+2d)) (default %d)", regress.DefaultSizeConstant))
 	flags.VarP((*size)(&r.L), "L", "L", fmt.Sprintf("the theorem's parameter for depth (default %d)", regress.DefaultL))
 	flags.Var((*positive)(&r.CellConstant), "cell-constant", "the c of least squares' cells a side, K = c·n^(1/(2s+d)) (default 1)")

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 )
 
@@ -19,7 +18,7 @@ func sweepCommand() *cobra.Command {
 	flags.VarP(listOf(&s.L, strconv.Atoi), "L", "L", "values of the theorem's parameter for depth")
 	flags.Var(listOf(&s.Smoothness, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }), "smoothness", "Hölder exponents to exploit, each with its own rate")
 	flags.Var(listOf(&s.Embed, strconv.Atoi), "embed", "dimensions to move the set and the target into, each with its own rate")
-	flags.Var(listOf(&s.Precision, asName[engine.Precision]),
+	flags.Var(namesOf(&s.Precision),
 		"precision", "any of auto, float32, float64 and exact, each with its own rate (default auto)")
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	flags.Lookup("holder-exponent").Usage = "state the target's Hölder exponent, for the predicted rate (default found from the target)"
