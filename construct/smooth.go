@@ -78,7 +78,7 @@ func planSmooth(ctx context.Context, p problem.Problem, o SmoothOptions) (*smoot
 	}
 	g := &Guarantee{
 		Theorem: Theorem{Name: "Nagler–Langer, Theorem 3.1"}, Spec: p.Spec, Problem: p.Fingerprint(),
-		N: o.N, L: o.L, Smoothness: o.Smoothness,
+		N: o.N, L: o.L, Smoothness: o.Smoothness, Dimension: dimensionOf(p.Set),
 	}
 	cells, err := g.tile(ctx, target, o)
 	if err != nil {

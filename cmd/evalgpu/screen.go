@@ -17,6 +17,7 @@ func (p *page) report(r *sup.Report) {
 	p.sizes(r)
 	p.gap()
 	p.errors(r)
+	p.lowerBounds(r.LowerBounds)
 	if run := r.Run; run != nil {
 		speed := ""
 		if run.PointsPerSecond != nil {

@@ -111,7 +111,7 @@ func (m *measurement) readGuarantee() {
 		m.note("On this set the mean errors come from the sample alone, which is likely to miss the ramps.")
 	}
 	if ok, why := g.Covers(m.net, m.Problem); ok {
-		m.report.adopt(g)
+		m.report.adopt(m.net, g)
 		m.suspects = g.Suspects
 	} else {
 		m.note("The construction's upper bound does not hold: %s.", why)

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/evalgpu/evalgpu/construct/lowerbound"
+)
+
+// lowerBounds writes what any architecture needs to reach the proved error on a whole class.
+func (p *page) lowerBounds(b *lowerbound.Bounds) {
+	if b == nil || b.VC == nil && b.Entropy == nil {
+		return
+	}
+	p.row("Lower bound", fmt.Sprintf("to reach this error for all targets of smoothness %s in dimension %.3g:", short(b.Smoothness), b.Dimension))
+	if c := b.VC; c != nil {
+		p.row("", fmt.Sprintf("VC dimension ≥ %.2g (Hölder constant 1); this architecture's is of order ≤ %.0e", c.Needed, c.Available))
+	}
+	if c := b.Entropy; c != nil {
+		p.row("", fmt.Sprintf("entropy of order ≥ %.0e; this architecture's is of order ≤ %.0e", c.Needed, c.Available))
+	}
+}
