@@ -34,6 +34,7 @@ func (g *Guarantee) tile(ctx context.Context, target *expander, o SmoothOptions)
 		return nil, err
 	}
 	g.Grid, g.Cells = tiles.grid, int64(tiles.cells())
+	g.Saturated = tiles.isolates || g.Grid.K >= min(floor, finest)
 	switch k := g.Grid.K; {
 	case tiles.isolates:
 		g.note("The size is saturated: each of the %d points has a cell to itself, which holds the target's value there.", t.points)
