@@ -1,10 +1,10 @@
 package construct
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"sort"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -16,7 +16,8 @@ import (
 // first rung that does not fit. The ladders do not depend on the budget, so a larger
 // budget tries all that a smaller one does, and never ends with a larger error.
 func (m *model) withinBudget(ctx context.Context) (*composedPlan, error) {
-	k, err := m.newMarket(ctx)
+	const mostWeights = 1 << 20
+	k, err := m.newMarket(ctx, mostWeights)
 	if err != nil {
 		return nil, err
 	}
@@ -26,67 +27,51 @@ func (m *model) withinBudget(ctx context.Context) (*composedPlan, error) {
 			return nil, err
 		}
 	}
-	switch {
-	case b.best != nil:
-		return b.best, nil
-	case b.smallest.Inputs == 0:
-		return nil, b.failure
+	if b.best == nil && b.smallest != nil {
+		return nil, refusal.Errorf("no network of this composition but a constant fits in width %d and depth %d; --width %d --depth %d would work",
+			m.Width, m.Depth, max(m.Width, b.smallest.Width), max(m.Depth, b.smallest.Depth))
 	}
-	return nil, refusal.Errorf("no network of this composition fits in width %d and depth %d; width %d and depth %d would do",
-		m.Width, m.Depth, max(m.Width, b.smallest.Width), max(m.Depth, b.smallest.Depth))
+	if p := cmp.Or(b.best, b.constant); p != nil {
+		return p, nil
+	}
+	return nil, b.failure
 }
 
 type budgetSearch struct {
 	*market
-	tried    []rung
+	tried    []triedChoice
 	best     *composedPlan
-	smallest network.Size // of the first network that was built
-	failure  error        // why the last rung had no plan
+	constant *composedPlan // counts only for a target that gets no other network
+	smallest *network.Size // of the first other network
+	failure  error         // why the last rung had no plan
 }
 
-type rung struct {
-	chosen   map[*stage]offer
+type triedChoice struct {
+	choice
 	tooLarge bool
 }
 
 func (b *budgetSearch) climb(ctx context.Context, smoothness float64) error {
-	const growth = 1.25 // of the weights, from one rung to the next
-	cost := 0.0
-	for step := -highestPrice; step <= highestPrice; step += pricesPerOctave / 2 {
-		step = b.nextStep(step, smoothness, growth*cost)
-		chosen, _ := b.choose(priceAt(step), smoothness)
-		if tooLarge, err := b.try(ctx, chosen); tooLarge || err != nil {
-			return err
+	const growth = 1.3 // of the weights, from one rung to the next
+	for step := -lastStep; ; {
+		chosen, _ := b.choose(step, smoothness)
+		i := slices.IndexFunc(b.tried, func(t triedChoice) bool { return slices.Equal(t.choice, chosen) })
+		if i < 0 {
+			tooLarge, err := b.try(ctx, chosen)
+			if err != nil {
+				return err
+			}
+			i, b.tried = len(b.tried), append(b.tried, triedChoice{chosen, tooLarge})
 		}
-		cost = b.cost(chosen)
+		if b.tried[i].tooLarge || step == lastStep {
+			return nil
+		}
+		step = max(step+1, b.firstStep(smoothness, func(next choice, _ float64) bool { return next.weights() > growth*chosen.weights() }))
 	}
-	return nil
-}
-
-func (k *market) cost(chosen map[*stage]offer) (cost float64) {
-	for _, n := range k.stages {
-		cost += chosen[n].cost
-	}
-	return cost
-}
-
-// nextStep returns the first step from a given one whose choice costs at least so
-// much, or else the last.
-func (k *market) nextStep(from int, smoothness, cost float64) int {
-	return from + sort.Search(highestPrice-from, func(ahead int) bool {
-		chosen, _ := k.choose(priceAt(from+ahead), smoothness)
-		return k.cost(chosen) >= cost
-	})
 }
 
 // try builds a choice with ever more slabs, which trade width for depth.
-func (b *budgetSearch) try(ctx context.Context, chosen map[*stage]offer) (tooLarge bool, err error) {
-	for _, r := range b.tried {
-		if maps.Equal(r.chosen, chosen) {
-			return r.tooLarge, nil
-		}
-	}
-	defer func() { b.tried = append(b.tried, rung{chosen, tooLarge}) }()
+func (b *budgetSearch) try(ctx context.Context, chosen choice) (tooLarge bool, err error) {
 	p, err := b.planChoice(ctx, chosen)
 	if refusal.Is(err) {
 		b.failure = err
@@ -99,9 +84,11 @@ func (b *budgetSearch) try(ctx context.Context, chosen map[*stage]offer) (tooLar
 			return false, err
 		}
 		size := p.net.Size()
-		if b.smallest.Inputs == 0 {
-			b.smallest = size
+		if size.Nonzeros == 0 {
+			b.constant = p
+			return false, nil
 		}
+		b.smallest = cmp.Or(b.smallest, &size)
 		switch {
 		case size.Depth > b.Depth || size == before:
 			return true, nil

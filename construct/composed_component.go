@@ -30,7 +30,7 @@ type Component struct {
 // RateDimension returns the dimension that sets the component's rate: Parameters,
 // unless the image is clearly thinner, or a finite set that only looks like more.
 func (c Component) RateDimension() (d float64, measured bool) {
-	if c.Dimension < c.Parameters-0.3 || c.Parameters == 0 && c.Dimension > 0 {
+	if c.Dimension < c.Parameters-0.5 || c.Parameters == 0 && c.Dimension > 0 {
 		return c.Dimension, true
 	}
 	return c.Parameters, false

@@ -111,7 +111,7 @@ func (m *model) blame(n *stage, err error) error {
 
 // describe returns the part of a stage's record that no size changes.
 func (m *model) describe(ctx context.Context, n *stage) (Component, error) {
-	const enoughCells = 1 << 12
+	const effort = 14 // 2^effort cells, or pieces of the origin where the image is thinner than that
 	c := Component{Name: n.Name, Level: n.level, Variables: m.names(n.Reads), Affine: n.affine()}
 	if c.Affine {
 		return c, nil
@@ -120,7 +120,15 @@ func (m *model) describe(ctx context.Context, n *stage) (Component, error) {
 	if _, solid := n.set.(domain.Box); solid {
 		return c, nil
 	}
-	measured, err := cover.Measure(ctx, n.set, cover.Options{MaxCells: enoughCells, Rescale: true})
+	// A set that is enlarged, however little, is covered without chasing the cells that it only nears.
+	set, radii := n.set, make([]float64, len(n.Reads))
+	for i, side := range set.Bounds() {
+		radii[i] = 0x1p-24 * side.Width()
+	}
+	if enlarged, err := domain.Enlarge(set, radii); err == nil && n.parameters > 1 {
+		set = enlarged
+	}
+	measured, err := cover.Measure(ctx, set, cover.Options{MaxCells: 1 << effort, FinestK: 1 << int(effort/max(n.parameters, 1.25)), Rescale: true})
 	if err == nil && measured.Dimension != nil {
 		c.Dimension = *measured.Dimension
 	} else if err != nil && !refusal.Is(err) { // a refusal says that there are too many cells to count

@@ -17,25 +17,28 @@ func (p *composedPlan) join(ctx context.Context) (*network.Network, error) {
 	weights := 0.0
 	for _, s := range p.steps {
 		if s.plan != nil {
-			g := &s.plan.guarantee
-			weights += tableWeights(len(s.Reads), g.Smoothness, float64(len(g.Grid.Offsets)), float64(g.Cells))
+			for _, coefficients := range s.plan.table.of {
+				weights += float64(len(coefficients))
+			}
 		}
 	}
 	if err := checkMemory(weights * bytesPerWeight); err != nil {
-		return nil, refusal.Errorf("the components together have about %.2g weights, and %v; ask for a smaller size", weights, err)
+		return nil, refusal.Errorf("the components together store %.2g numbers, and %v; ask for a smaller size", weights, err)
 	}
 	c, sources := circuit.New(p.cut.Inputs)
 	sources = append(sources, make([]circuit.Signal, len(p.steps))...)
+	biases := make([]circuit.Number, len(sources)) // which the sources leave out
 	signal := func(value int) circuit.Signal {
 		if value < p.cut.Inputs {
 			return sources[value]
 		}
 		r := p.steps[value-p.cut.Inputs].rounded
-		terms := []circuit.Signal{circuit.Float(r.bias)}
+		bias, terms := dyadic.Float(r.bias), []circuit.Signal{}
 		for i, source := range r.sources {
-			terms = append(terms, sources[source].Mul(dyadic.Float(r.weights[i])))
+			weight := dyadic.Float(r.weights[i])
+			bias, terms = bias.Add(biases[source].Mul(weight)), append(terms, sources[source].Mul(weight))
 		}
-		return circuit.Sum(terms...)
+		return circuit.Sum(terms...).Add(circuit.Float(bias.Float64()))
 	}
 	// A value gets neurons of its own. Otherwise its weights would be multiplied by the
 	// next grid's, and the products would not fit in float64.
@@ -53,13 +56,14 @@ func (p *composedPlan) join(ctx context.Context) (*network.Network, error) {
 		x := make([]circuit.Signal, len(s.Reads))
 		for a, read := range s.Reads {
 			if _, ok := held[read]; !ok && read >= p.cut.Inputs {
-				held[read] = circuit.Hold(signal(read))
+				held[read] = c.Pin(signal(read))
 			} else if !ok {
 				held[read] = signal(read)
 			}
 			x[a] = held[read]
 		}
-		sources[s.number] = circuit.Apply(net, x)[0].Sub(circuit.Float(s.plan.table.values.Lo))
+		biases[s.number] = dyadic.Sum(net.Layers[len(net.Layers)-1].Bias.At(0))
+		sources[s.number] = circuit.Apply(net, x)[0].Sub(circuit.Const(biases[s.number]))
 		bits = max(bits, net.WordBits)
 	}
 	net, err := c.Finish(signal(len(p.values) - 1))
@@ -73,13 +77,6 @@ func (p *composedPlan) join(ctx context.Context) (*network.Network, error) {
 	return net, nil
 }
 
-// tableWeights estimates the nonzeros of a smooth network.
-func tableWeights(dim int, smoothness, copies, cells float64) float64 {
-	const perProduct, perAxis = 200, 250
-	coefficients := coefficientCount(dim, int(math.Ceil(smoothness))-1)
-	return copies * (float64(cells*(coefficients+1.5)) + float64((coefficients-1)*perProduct) + float64(dim)*perAxis)
-}
-
 // result builds the network if need be, and records the plan in its guarantee.
 func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 	if p.net == nil {
@@ -89,7 +86,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 	}
 	g := &Guarantee{
 		Theorem: Theorem{Name: "Nagler–Langer, Theorem 4.4"}, Spec: p.problem.Spec, Problem: p.problem.Fingerprint(),
-		N: max(p.N, 1), L: p.slabs, Upper: new(p.upper()),
+		N: max(p.N, 1), L: p.slabs, Upper: new(p.upper()), Saturated: true,
 	}
 	for _, s := range p.steps {
 		c, err := p.describe(ctx, s.stage)
@@ -102,6 +99,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 		}
 		if s.plan != nil {
 			c.Smoothness, c.K, c.Cells = s.plan.Smoothness, s.plan.guarantee.Grid.K, s.plan.guarantee.Cells
+			g.Saturated = g.Saturated && s.plan.guarantee.Saturated
 			g.Cells, g.N = g.Cells+c.Cells, max(g.N, whole.CeilDiv(whole.CeilRoot(int(c.Cells), 2), g.L))
 		}
 		if !s.Sum {
@@ -110,6 +108,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 	}
 	if hardest := Hardest(g.Components); hardest != nil {
 		g.Smoothness = hardest.Smoothness
+		g.Dimension, _ = hardest.RateDimension()
 		if len(g.Components) == 1 {
 			g.note("The target has one component. Name its parts with let to give it more.")
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/domain"
@@ -34,8 +33,7 @@ type step struct {
 	rounded   roundedForm
 }
 
-// A roundedForm is a form with float64 weights. A source that is a stage counts
-// without the bias of its network's output, so that no product of the two is a weight.
+// A roundedForm is a form with float64 weights.
 type roundedForm struct {
 	sources []int
 	weights []float64
@@ -95,14 +93,16 @@ func (p *composedPlan) approximate(ctx context.Context, s *step, size SmoothOpti
 			slopes, err = p.slopesOn(ctx, s.stage, set)
 		}
 		if refusal.Is(err) {
-			return fmt.Errorf("%w, up to %.2g, which a larger size would shrink: %w", errEnlarged, slices.Max(radii), err)
+			return fmt.Errorf("%w, which reach %.2g and fall with the size: %w", errEnlarged, slices.Max(radii), err)
 		} else if err != nil {
 			return err
 		}
 	}
-	plan, err := p.planOn(ctx, s.stage, set, size)
+	plan, err := planSmooth(ctx, problem.Problem{Target: s.Formula, Set: set}, p.shared(size))
 	if err != nil {
 		return err
+	} else if plan.guarantee.Upper == nil {
+		return refusal.Errorf("interval arithmetic cannot bound its error on %s", set)
 	}
 	s.plan, s.own = plan, *plan.guarantee.Upper
 	p.drift[s.number] = s.own
@@ -113,57 +113,44 @@ func (p *composedPlan) approximate(ctx context.Context, s *step, size SmoothOpti
 	return nil
 }
 
-// planOn plans a stage on a set, with the options that all stages share.
-func (m *model) planOn(ctx context.Context, n *stage, set domain.Set, o SmoothOptions) (*smoothPlan, error) {
+// shared adds the options that all stages share.
+func (m *model) shared(o SmoothOptions) SmoothOptions {
 	o.Smoothing, o.Ramp, o.WordBits, o.Seed = m.Smoothing, m.Ramp, m.WordBits, m.Seed
-	plan, err := planSmooth(ctx, problem.Problem{Target: n.Formula, Set: set}, o)
-	if err == nil && plan.guarantee.Upper == nil {
-		return nil, refusal.Errorf("interval arithmetic cannot bound its error on %s", set)
-	}
-	return plan, err
+	return o
 }
 
-// round gives a step's form float64 weights, and an affine step its drift.
+// round gives a step's form float64 weights, and completes its drift.
 func (p *composedPlan) round(s *step) error {
 	r := roundedForm{sources: s.sources()}
-	bias, carried, size := new(big.Rat).Set(s.bias), 0.0, 0.0
-	tooLarge := refusal.Errorf("its weights or its error are beyond float64's range; scale it down")
+	bias, off := nearest(s.bias)
+	r.bias, s.own = bias, addProduct(s.own, 1, off)
+	drift, size := off, math.Abs(bias) // size bounds the sum of the terms' magnitudes
 	for _, source := range r.sources {
 		weight, off := nearest(s.weights[source])
-		if math.IsInf(weight, 0) {
-			return tooLarge
+		span := p.values[source].span.Mag()
+		terms := span
+		if source >= p.cut.Inputs { // its network's output is a neuron plus a bias
+			output := p.steps[source-p.cut.Inputs].plan.table.values.Mag()
+			span, terms = min(span, addProduct(output, 1, p.drift[source])), 3*output
+			if s.affine() && math.Abs(weight)*output < 0x1p-900 { // the neuron's weight would underflow
+				weight, off = 0, addProduct(off, 1, math.Abs(weight))
+			}
 		}
-		lift, span := 0.0, p.values[source].span.Mag()
-		if source >= p.cut.Inputs {
-			lift = p.steps[source-p.cut.Inputs].plan.table.values.Lo
-		}
-		product := new(big.Rat).SetFloat64(weight)
-		bias.Add(bias, product.Mul(product, new(big.Rat).SetFloat64(lift)))
-		r.weights = append(r.weights, weight)
-		carried = addProduct(carried, math.Abs(weight), p.drift[source])
-		size += float64(math.Abs(weight) * (span + p.drift[source] + 2*math.Abs(lift)))
-		if s.affine() {
-			s.own = addProduct(s.own, span, off)
-		}
+		r.weights, s.own = append(r.weights, weight), addProduct(s.own, span, off)
+		drift = addProduct(addProduct(drift, span, off), math.Abs(weight), p.drift[source])
+		size = addProduct(size, math.Abs(weight), terms)
 	}
-	var off float64
-	r.bias, off = nearest(bias)
-	s.rounded, s.own = r, addProduct(s.own, 1, off)
-	drift := addProduct(carried, 1, s.own)
-	if !s.affine() {
-		drift = carried
+	// This is for the one bias that those of the sources are rounded into, and keeps the
+	// sum within the drift also when float64 computes it.
+	if drift > 0 {
+		drift = addProduct(drift, float64(len(r.sources)+2)*0x1p-53, size+0x1p-1000)
 	}
-	if drift > 0 { // so that the value as float64 sums it is within the drift too
-		drift = addProduct(drift, float64(len(r.sources)+1)*0x1p-52, size+math.Abs(r.bias))
+	if s.rounded, p.drift[s.number] = r, drift; !(drift <= math.MaxFloat64) {
+		return refusal.Errorf("its weights or its error are beyond float64's range; scale it down")
 	}
-	if p.drift[s.number] = drift; !(drift <= math.MaxFloat64) {
-		return tooLarge
-	}
-	if s.affine() {
-		for _, weight := range s.Weights {
-			w, off := nearest(weight)
-			s.lipschitz = addProduct(addProduct(s.lipschitz, 1, math.Abs(w)), 1, off)
-		}
+	for _, weight := range s.Weights {
+		w, off := nearest(weight)
+		s.lipschitz = addProduct(addProduct(s.lipschitz, 1, math.Abs(w)), 1, off)
 	}
 	return nil
 }

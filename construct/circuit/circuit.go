@@ -61,6 +61,15 @@ func Own(z Signal) Signal { return ReLU(z) }
 // Hold is Own for a signal of either sign. It takes two neurons.
 func Hold(z Signal) Signal { return ReLU(z).Sub(ReLU(z.Neg())) }
 
+// Pin is Hold that gives neurons to a constant too, so that the weights that read it
+// are not multiplied into longer biases.
+func (c *Circuit) Pin(z Signal) Signal {
+	if len(z.terms) > 0 {
+		return Hold(z)
+	}
+	return c.add(z.layer+1, z).Sub(c.add(z.layer+1, z.Neg()))
+}
+
 // carriable rewrites the inputs in a signal that is read after the first layer.
 // They are signed, so an identity unit would not carry them.
 func (c *Circuit) carriable(z Signal) Signal {

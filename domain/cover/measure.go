@@ -1,6 +1,7 @@
 package cover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ type Options struct {
 	// MaxCells, if not 0, refines the grid until the next would have more cells
 	// than this. Otherwise refining stops as soon as the fit has enough scales.
 	MaxCells int
+	// FinestK, if not 0, stops the refining once there are this many cells a side.
+	FinestK int
 	// Rescale stretches each axis of the set to length 1 first, for coordinates
 	// in different units.
 	Rescale bool
@@ -123,7 +126,7 @@ func (m *Measurement) count(ctx context.Context, set domain.Set, o Options) erro
 		if m.Points != nil {
 			enough = 100*c.Len() >= 99**m.Points
 		}
-		if enough || bounds.Side() == 0 || k == MaxK {
+		if enough || bounds.Side() == 0 || k >= cmp.Or(min(o.FinestK, MaxK), MaxK) {
 			return nil
 		}
 	}

@@ -44,6 +44,8 @@ func (s *Sweep) predict(ctx context.Context, series Series, p problem.Problem, g
 	switch {
 	case s.Dimension > 0:
 		prediction.Dimension = &rate.Quantity{Value: s.Dimension, Source: rate.Stated}
+	case len(g.Components) > 0:
+		prediction.Dimension = hardestDimension(g.Components)
 	case isContinuous(g): // its cells fill the set's box
 		prediction.Dimension, err = rate.Dimension(ctx, p.Set.Bounds())
 	default:
@@ -53,6 +55,19 @@ func (s *Sweep) predict(ctx context.Context, series Series, p problem.Problem, g
 		s.predictions.Store(series, prediction)
 	}
 	return prediction, err
+}
+
+// hardestDimension returns the d* of a composition, or nil if it is affine.
+func hardestDimension(components []construct.Component) *rate.Quantity {
+	hardest := construct.Hardest(components)
+	if hardest == nil {
+		return nil
+	}
+	d, measured := hardest.RateDimension()
+	if measured {
+		return &rate.Quantity{Value: d, Source: rate.Estimated}
+	}
+	return &rate.Quantity{Value: d, Source: rate.Known}
 }
 
 func (s *Sweep) exponent(ctx context.Context, g *construct.Guarantee) (rate.Quantity, error) {
