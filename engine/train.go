@@ -57,7 +57,8 @@ func LoadTrainer(ctx context.Context, net *network.Network, batch int, o Options
 }
 
 // CompileTrainer differentiates the result of [graph.Loss] and loads both passes on
-// the CPU or on one GPU. It starts from a copy of the graph's weights. Auto is Float32.
+// the CPU or on one GPU, which must first give the CPU's bits on a few trial steps.
+// It starts from a copy of the graph's weights. Auto is Float32.
 func CompileTrainer(ctx context.Context, loss *gorgonia.Node, o Options) (*Trainer, error) {
 	if err := errors.Join(ctx.Err(), o.Validate()); err != nil {
 		return nil, err
@@ -70,13 +71,13 @@ func CompileTrainer(ctx context.Context, loss *gorgonia.Node, o Options) (*Train
 	case Exact:
 		return nil, refusal.Errorf("training runs in float32 or float64, not in exact arithmetic")
 	case Float64:
-		return loadTrainer[float64](passes, o)
+		return loadTrainer[float64](ctx, passes, o)
 	}
 	o.Precision = Float32
-	return loadTrainer[float32](passes, o)
+	return loadTrainer[float32](ctx, passes, o)
 }
 
-func loadTrainer[T kernels.Float](passes *graph.Passes, o Options) (*Trainer, error) {
+func loadTrainer[T kernels.Float](ctx context.Context, passes *graph.Passes, o Options) (*Trainer, error) {
 	where, err := choose(o.Device)
 	if err != nil {
 		return nil, err
@@ -89,6 +90,8 @@ func loadTrainer[T kernels.Float](passes *graph.Passes, o Options) (*Trainer, er
 	t := &Trainer{parameters: len(start[kernels.BlockWeights]), batchNumbers: p.BatchNumbers, precision: o.Precision}
 	if len(where.cards) == 0 {
 		t.backend = cpu.LoadTrainer[T](p, where.set, o.Threads)
+	} else if err := checkTraining[T](ctx, *passes, where.cards[0], where.set); err != nil {
+		return nil, err
 	} else if t.backend, err = cuda.LoadTrainer[T](p, where.cards[0]); err != nil {
 		return nil, err
 	}

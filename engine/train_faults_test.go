@@ -53,3 +53,11 @@ func TestTrainingThatTheCardCannotHoldIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWrongBitsFailATrainersSelfCheck(t *testing.T) {
+	needStandIn(t)
+	t.Setenv("STANDIN_CORRUPT", "1")
+	if _, err := engine.LoadTrainer(t.Context(), reference.Dense(1, 1, 4, 1), 64, onGPU); err == nil || !strings.Contains(err.Error(), "self-check") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -5,6 +5,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrNotBuilt is why a binary without the tag gpu has no cards.
@@ -25,3 +26,14 @@ func (c Card) ID() string { return fmt.Sprintf("cuda:%d", c.Ordinal) }
 
 // Simulated reports that the card is the tests' stand-in, whose speed means nothing.
 func (c Card) Simulated() bool { return c.Name == "stand-in, not a GPU" }
+
+// Agrees returns the failure of a self-check, unless the card got the CPU's numbers.
+func (c Card) Agrees(what string, got, cpu []float64) error {
+	for i, want := range cpu {
+		if got[i] != want && (!math.IsNaN(got[i]) || !math.IsNaN(want)) {
+			return fmt.Errorf("%s (%s) failed its self-check: number %d of the %s is %v, and %v on the CPU. Its results cannot be trusted; use the CPU, and report this with the output of `make gpu-check`",
+				c.ID(), c.Name, i+1, what, got[i], want)
+		}
+	}
+	return nil
+}

@@ -5,7 +5,6 @@ package cuda
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
@@ -29,11 +28,5 @@ func (r *resident) selfCheck(ctx context.Context, cpu backend.Worker) error {
 	if err := errors.Join(r.workers[0].Run(ctx, x, got), cpu.Run(ctx, x, want)); err != nil {
 		return err
 	}
-	for i := range got {
-		if got[i] != want[i] && (!math.IsNaN(got[i]) || !math.IsNaN(want[i])) {
-			return fmt.Errorf("%s (%s) failed its self-check: at test point %d it gives %v, and the CPU %v. Its results cannot be trusted; use the CPU, and report this with the output of `make gpu-check`",
-				r.ID(), r.Name, i/len(r.Outputs), got[i], want[i])
-		}
-	}
-	return nil
+	return r.Agrees("outputs", got, want)
 }
