@@ -86,6 +86,9 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	if net, err = g.boundWeights(net, o.MaxWeight); err != nil {
 		return nil, err
 	}
+	if !o.Within.holds(shapeOf(net.Size())) {
+		return nil, o.Within.tooSmall(o.K)
+	}
 	return g.seal(net)
 }
 
@@ -117,7 +120,7 @@ func (g *Guarantee) levelsOnBox(ctx context.Context, p problem.Problem, o Contin
 		ramp = g.rampForLp(cmp.Or(o.P, 2), table.top, plan.wordLimit)
 	}
 	g.Grid.setRamp(ramp)
-	return table, g.proveLevels(ctx, p, table)
+	return table, g.proveLevels(ctx, p, table, plan)
 }
 
 // rampForLp returns a ramp so narrow that the ramps, which have measure dδ and an

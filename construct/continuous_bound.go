@@ -22,11 +22,12 @@ type levelProof struct {
 	box         domain.Box
 	grid        *Grid
 	table       *levels
-	least, most float64 // the copies' offsets
+	least, most float64   // the copies' offsets
+	uppers      []float64 // each cell's bound before any split
 }
 
-// proveLevels sets the guarantee's bounds and suspects.
-func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *levels) error {
+// proveLevels balances the worst cells, and sets the guarantee's bounds and suspects.
+func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *levels, plan continuousPlan) error {
 	target, ok := g.provable(p)
 	if !ok {
 		return nil
@@ -36,6 +37,10 @@ func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *l
 		proof.least, proof.most = min(proof.least, slices.Min(offsets)), max(proof.most, slices.Max(offsets))
 	}
 	result, err := proof.search(ctx)
+	// Without smoothing the aim is the Lᵖ error, which the centres' values serve better.
+	if err == nil && g.Grid.Smoothing != NoSmoothing && len(result.Witnesses) > 0 && proof.balance(plan.run(), result.Witnesses[0].Error) {
+		result, err = proof.search(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -47,6 +52,7 @@ func (g *Guarantee) proveLevels(ctx context.Context, p problem.Problem, table *l
 func (p *levelProof) search(ctx context.Context) (bound.Result, error) {
 	cells := len(p.table.of)
 	uppers := make([]float64, cells)
+	p.uppers = uppers
 	witnesses := make([]bound.Witness, whole.CeilDiv(cells, cellsPerChunk))
 	err := parallel.Chunks(ctx, "bounding the error", cells, cellsPerChunk, func(first, end int) (err error) {
 		box, worst := make(domain.Box, len(p.box)), first

@@ -30,11 +30,17 @@ func sampleCentres(ctx context.Context, p problem.Problem, grid *Grid, plan cont
 	return samples, err
 }
 
+// run is the length of the stretches in which neighbours differ by at most one level.
+func (p continuousPlan) run() int {
+	if p.free {
+		return p.k // so that the error is the same for every layout
+	}
+	return p.entries
+}
+
 // roundToLevels rounds the cells' values so that neighbours in a word differ by at most one level.
 func roundToLevels(samples []float64, plan continuousPlan) *levels {
-	if plan.free {
-		plan.entries = plan.k // so that the error is the same for every layout
-	}
+	plan.entries = plan.run()
 	t := &levels{low: slices.Min(samples), of: make([]int, plan.cells)}
 	t.step = (slices.Max(samples) - t.low) / float64(plan.dim*plan.k)
 	for word := range words(samples, plan) {

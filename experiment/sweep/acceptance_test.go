@@ -12,19 +12,12 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 )
 
-// A cusp at a corner lies alike in every grid. One inside lies nearer to its cell's centre
-// in some grids than in others, and the scatter is too large for a rate as flat as α = ¼ gives.
+// A cusp at a corner lies alike in every grid, and one inside does not.
 func TestContinuousRates(t *testing.T) {
-	for _, c := range []struct {
-		squares   []string
-		exponents []float64
-	}{
-		{[]string{"x^2", "y^2", "z^2"}, []float64{0.25, 0.5, 1}},
-		{[]string{"(x-0.3)^2", "(y-0.4)^2", "(z-0.7)^2"}, []float64{0.5, 1}},
-	} {
+	for _, squares := range [][]string{{"x^2", "y^2", "z^2"}, {"(x-0.3)^2", "(y-0.4)^2", "(z-0.7)^2"}} {
 		for d := 1; d <= 3; d++ {
-			for _, alpha := range c.exponents {
-				target := fmt.Sprintf("(%s)^%g", strings.Join(c.squares[:d], "+"), alpha/2)
+			for _, alpha := range []float64{0.25, 0.5, 1} {
+				target := fmt.Sprintf("(%s)^%g", strings.Join(squares[:d], "+"), alpha/2)
 				t.Run(target, func(t *testing.T) {
 					holds(t, run(t, problem.Spec{Target: target}, &sweep.Sweep{N: []int{2, 4, 8, 16, 32}, L: []int{2, 4, 8}}).Rate, -2*alpha/float64(d))
 				})
