@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -42,23 +43,17 @@ func solidBounds(box domain.Box) domain.Box {
 
 // levelsOnSet is levelsOnBox for any set, by Shen, Yang and Zhang's Theorem 2.5.
 func (g *Guarantee) levelsOnSet(ctx context.Context, p problem.Problem, o ContinuousOptions, plan continuousPlan, ramp int) (*levels, error) {
-	bounds := p.Set.Bounds()
-	g.Grid = fittedGrid(bounds, plan.k, o.Smoothing)
+	g.Grid = fittedGrid(p.Set.Bounds(), plan.k, o.Smoothing)
 	if o.Smoothing == NoSmoothing && o.Ramp == 0 {
 		ramp = g.rampForLp(cmp.Or(o.P, 2), plan.dim*plan.k, plan.wordLimit)
 	}
 	// The covers add the offsets to the shifts, which must be exact.
-	g.Grid.setRamp(max(ramp, narrowestRamp(g.Grid.reach(), network.Float64Bits)))
-
-	t := &tiler{SmoothOptions: SmoothOptions{N: o.N, L: o.L, K: o.K}, set: p.Set, bounds: bounds, coefficients: 1}
-	if cloud, ok := p.Set.(*domain.Cloud); ok {
-		t.points = cloud.Distinct()
+	ramp, err := chooseRamp(o.Ramp, ramp, o.Smoothing.widestRamp(plan.dim), narrowestRamp(g.Grid.reach(), network.Float64Bits))
+	if err != nil {
+		return nil, err
 	}
-	tiles := &tiling{grid: g.Grid, covers: make([]*cover.Cover, len(g.Grid.Offsets))}
-	err := parallel.Chunks(ctx, "", len(tiles.covers), 1, func(j, _ int) (err error) {
-		tiles.covers[j], err = t.cover(ctx, &tiles.grid, j, whole.Huge)
-		return err
-	})
+	g.Grid.setRamp(ramp)
+	tiles, err := coverCopies(ctx, p.Set, g.Grid, o, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +69,28 @@ func (g *Guarantee) levelsOnSet(ctx context.Context, p problem.Problem, o Contin
 	table := roundToLevels(samples, plan)
 	g.note("The target was evaluated on the set alone, which meets %d of the cells. The others hold an extension that is no steeper.", tiles.covers[0].Len())
 	return table, g.proveLevelsOnSet(ctx, p, tiles, table)
+}
+
+// coverCopies finds the cells in which each copy may place a point of the set.
+func coverCopies(ctx context.Context, set domain.Set, grid Grid, o ContinuousOptions, plan continuousPlan) (*tiling, error) {
+	t := &tiler{set: set, bounds: set.Bounds(), coefficients: 1}
+	if cloud, ok := set.(*domain.Cloud); ok {
+		t.points = cloud.Distinct()
+	}
+	tiles := &tiling{grid: grid, covers: make([]*cover.Cover, len(grid.Offsets))}
+	most := max(1, t.capacity(len(tiles.covers)))
+	err := parallel.Chunks(ctx, "", len(tiles.covers), 1, func(j, _ int) (err error) {
+		tiles.covers[j], err = t.cover(ctx, &tiles.grid, j, most)
+		return err
+	})
+	if !errors.Is(err, cover.ErrTooMany) {
+		return tiles, err
+	}
+	advice := fmt.Sprintf("K = %d would fit", whole.Root(most, plan.dim))
+	if o.K == 0 {
+		advice, _ = smallerSize(o.N, o.L, func(n, l int) bool { return layOutContinuous(plan.dim, n, l, plan.wordLimit).cells <= most })
+	}
+	return nil, refusal.Errorf("the set meets more than %d cells, which is too many for memory; %s", most, advice)
 }
 
 // cellNumber counts the cells with the last axis running fastest.

@@ -44,6 +44,11 @@ func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) 
 	for i := int64(0); i < points.Len(); i += max(1, points.Len()/evenly) {
 		rough = append(rough, domain.PointAt(points, i))
 	}
+	if region, ok := p.Set.(*domain.Region); ok {
+		for i := range int64(evenly / 2) {
+			rough = append(rough, domain.PointAt(region.Boundary(evenly/2, 1), i))
+		}
+	}
 	for _, x := range rough {
 		v, err := valueAt(p, x)
 		if err != nil {
@@ -199,4 +204,12 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 		}
 	}
 	return seen
+}
+
+// beats reports whether a table of the target's polynomials has a chance to be within a bound.
+func (f *Forecaster) beats(target *expander, k int, bound float64) bool {
+	// Even the best constant is off by half of the difference seen. The rest is for rounding.
+	const leastShare = 0.45
+	limit := max(bound/leastShare, f.floor())
+	return f.glimpse(target, k, limit).error <= limit
 }

@@ -15,6 +15,8 @@ func (g *Guarantee) provable(p problem.Problem) (*formula.Formula, bool) {
 	target, ok := p.Target.(*formula.Formula)
 	if !ok {
 		g.note("There is no proved bound, because the target is a Go function and not a formula.")
+	} else if region, isRegion := p.Set.(*domain.Region); isRegion {
+		target = region.Restrict(target)
 	}
 	return target, ok
 }

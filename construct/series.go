@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain"
 )
 
 // A Series is the networks of one construction for one problem, by the number K of
@@ -30,10 +31,6 @@ type Series interface {
 	// succeeds, it does so for every larger shape, with the same proved error.
 	Build(ctx context.Context, k int, within Shape) (*Result, error)
 }
-
-// leastShare is the least that an error can be, as a share of what a glimpse saw. A
-// constant is off by half of the difference that it sees, and the rest is for rounding.
-const leastShare = 0.45
 
 // Continuous returns the series of [Continuous] with the given options, which name no size.
 func (f *Forecaster) Continuous(o ContinuousOptions) (Series, error) {
@@ -62,7 +59,7 @@ func (s *continuousSeries) copies() float64 {
 }
 
 func (s *continuousSeries) Finest(weights float64) int {
-	const cellsPerWeight, weightsPerCoveredCell = 8, 4
+	const cellsPerWeight, weightsPerCoveredCell = 8, 3
 	weights = min(weights, memoryBudget()/bytesPerWeight/2)
 	return whole.Largest(finestGrid(solidBounds(s.bounds)), func(k int) bool {
 		work := math.Pow(float64(k), float64(len(s.bounds))) / cellsPerWeight
@@ -78,9 +75,10 @@ func (s *continuousSeries) Error(k int, giveUp float64) float64 {
 	return max(withLevels*s.glimpse(s.target, k, giveUp/withLevels).error, s.floor())
 }
 
-// Beats knows nothing off a box, where the table is not taken at the cells' centres.
+// Beats knows nothing of a set on which the table is not taken at the cells' centres.
 func (s *continuousSeries) Beats(k int, bound float64) bool {
-	return !s.isBox || leastShare*s.glimpse(s.target, k, bound/leastShare).error <= max(bound, leastShare*s.floor())
+	_, atCentres := s.problem.Set.(domain.Solid)
+	return !atCentres || s.beats(s.target, k, bound)
 }
 
 func (s *continuousSeries) Weights(k int) float64 {
@@ -89,7 +87,7 @@ func (s *continuousSeries) Weights(k int) float64 {
 	}
 	// These are fitted to the layouts with the fewest neurons.
 	cells := math.Pow(float64(k), float64(len(s.bounds)))
-	return s.copies() * (100*float64(len(s.bounds)) + 8*math.Sqrt(cells) + 3*cells/float64(min(k, s.wordLimit)))
+	return s.copies() * (45*math.Log2(cells) + 20*math.Sqrt(cells) + 3*cells/float64(min(k, s.wordLimit)))
 }
 
 func (s *continuousSeries) Shapes(k int) (shapes []Shape) {

@@ -62,7 +62,7 @@ func (s *smoothSeries) Error(k int, giveUp float64) float64 {
 }
 
 func (s *smoothSeries) Beats(k int, bound float64) bool {
-	return s.isolates(k) || leastShare*s.glimpse(s.target, k, bound/leastShare).error <= max(bound, leastShare*s.floor())
+	return s.isolates(k) || s.beats(s.target, k, bound)
 }
 
 func (s *smoothSeries) Weights(k int) float64 {
@@ -115,8 +115,9 @@ func (s *smoothSeries) layouts(k int, within Shape) (layouts []smoothLayout) {
 		terms = 1
 	}
 	searchWidth := func(columns, ranges int) int { return int(math.Sqrt(float64(2 * (columns + 2) * ranges))) }
-	// No layout is narrower than with all the depth spent on slabs and the longest words.
-	if packed := cells / max(within.Depth, 1) / s.wordLimit; !within.holds(Shape{s.copies(k) * searchWidth(terms, packed), 0}) {
+	// Spare the products' cost where even all the depth in slabs, and the longest words, are too wide.
+	stair, packed := stairShape(k, 16), cells/max(within.Depth, 1)/s.wordLimit
+	if !within.holds(Shape{s.copies(k) * max(searchWidth(terms, packed), dim*stair.Width), stair.Depth + min(terms-1, 2*s.target.basis.Degree)}) {
 		return nil
 	}
 	products, bits, err := s.products(k)
@@ -126,7 +127,6 @@ func (s *smoothSeries) layouts(k int, within Shape) (layouts []smoothLayout) {
 	if k == 1 {
 		return []smoothLayout{{1, Shape{max(products.Width-terms, 1), products.Depth + 1}}}
 	}
-	stair := stairShape(k, 16)
 	fixed := viewLayers + stair.Depth + products.Depth + s.options.Smoothing.joinLayers(s.copies(k)-1)
 	if s.options.Smoothing == Median {
 		fixed += 2 * (dim + 1 - s.copies(k))

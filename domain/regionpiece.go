@@ -25,6 +25,12 @@ func (r *Region) piece(box *boxPiece, parent *regionPiece) Piece {
 	return &regionPiece{box, r, parent}
 }
 
+// FillsItsBox reports whether all of a piece's box is known to be in the set.
+func FillsItsBox(p Piece) bool {
+	_, fills := p.(*boxPiece)
+	return fills
+}
+
 // Point tries the centre and some corners. The box may hold only a sliver of the region,
 // or nothing, and then the point is that of a larger piece.
 func (p *regionPiece) Point() []float64 {

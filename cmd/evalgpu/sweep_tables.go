@@ -50,6 +50,9 @@ func problemFacts(p tasks.Problem) []sheet.Fact {
 // changesOf says what was done to a problem's set.
 func changesOf(p tasks.Problem) string {
 	var changes []string
+	if p.Where != "" {
+		changes = append(changes, "cut to where "+p.Where)
+	}
 	if p.Embed != 0 {
 		changes = append(changes, fmt.Sprintf("embedded in %d dimensions", p.Embed))
 	}

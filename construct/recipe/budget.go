@@ -44,13 +44,14 @@ type rung struct {
 	forecast float64
 }
 
-// mostAccurate returns the rung with the least proved error among all that fit, or nil.
+// mostAccurate returns the least proved error among a rival, which may be nil, and all the rungs that fit.
 //
 // Neither the rungs nor their errors depend on the budget, and what fits one budget fits
 // a larger one. So a larger budget never gives a larger error. Forecasts only spare work:
 // a rung that has no chance against the best so far is not built, and to keep that exact,
 // one that turns out to have had no chance of its own error does not count.
-func mostAccurate(ctx context.Context, families []*family, budget construct.Shape) (best *candidate, failure error) {
+func mostAccurate(ctx context.Context, families []*family, budget construct.Shape, rival *candidate) (best *candidate, failure error) {
+	best = rival
 	var rungs, constants []rung
 	for _, f := range families {
 		for _, k := range f.rungs() {
@@ -63,7 +64,7 @@ func mostAccurate(ctx context.Context, families []*family, budget construct.Shap
 	}
 	slices.SortStableFunc(rungs, func(a, b rung) int { return cmp.Compare(a.forecast, b.forecast) })
 	for i, r := range slices.Concat(rungs, constants) {
-		if i >= len(rungs) && best == nil || ctx.Err() != nil {
+		if i >= len(rungs) && best == nil || best.bound() == 0 || ctx.Err() != nil {
 			break
 		}
 		if best != nil && !r.Beats(r.k, best.bound()) {
@@ -85,15 +86,15 @@ func mostAccurate(ctx context.Context, families []*family, budget construct.Shap
 	return best, cmp.Or(ctx.Err(), failure)
 }
 
-func withinBudget(ctx context.Context, families []*family, budget construct.Shape) (*candidate, error) {
+func withinBudget(ctx context.Context, families []*family, budget construct.Shape, rival *candidate) (*candidate, error) {
 	const attempts = 16
-	if best, err := mostAccurate(ctx, families, budget); best != nil || err != nil {
+	if best, err := mostAccurate(ctx, families, budget, rival); best != nil || err != nil {
 		return best, err
 	}
 	// The forecast is checked by a search, so that the advice is sure to work.
 	nearest := nearestShape(families, budget)
 	for attempt := 0; attempt < attempts && nearest.Width > 0; attempt++ {
-		found, err := mostAccurate(ctx, families, nearest)
+		found, err := mostAccurate(ctx, families, nearest, nil)
 		if err != nil {
 			return nil, err
 		} else if found != nil {

@@ -23,27 +23,24 @@ type approach struct {
 	// The grid with tooCoarse cells a side fails, and none above finest is worth a try.
 	tooCoarse, finest int
 	// ratio is the last proved error over its forecast.
-	ratio  float64
-	misses int
+	ratio      float64
+	calibrated bool
+	misses     int
 }
 
 // withinError builds the network that is forecast to be smallest, and corrects that
 // family's forecasts by what it proves, until none promises to be much smaller.
-func withinError(ctx context.Context, families []*family, wanted float64) (best *candidate, err error) {
-	const mostBuilds, worthwhile = 24, 0.85
+// It starts from a rival that reaches the error, or nil.
+func withinError(ctx context.Context, families []*family, wanted float64, rival *candidate) (*candidate, error) {
+	const mostBuilds = 24
+	best := rival
 	approaches := make([]*approach, len(families))
 	for i, f := range families {
 		approaches[i] = &approach{family: f, finest: f.Finest(errorEffort), ratio: 1}
 	}
 	var failure error
 	for range mostBuilds {
-		toBeat := math.Inf(1)
-		if best != nil && (best.bound() >= tooGood*wanted || best.k == 1) {
-			toBeat = worthwhile * best.family.Weights(best.k)
-		} else if best != nil {
-			toBeat = 2 * best.family.Weights(best.k) // another family's strides may suit better
-		}
-		a, k := mostPromising(ctx, approaches, wanted, toBeat)
+		a, k := mostPromising(ctx, approaches, wanted, best.toBeat(wanted))
 		if a == nil {
 			break
 		}
@@ -62,13 +59,32 @@ func withinError(ctx context.Context, families []*family, wanted float64) (best 
 	if best != nil || ctx.Err() != nil {
 		return best, ctx.Err()
 	}
-	return nil, unreachable(approaches, wanted, failure)
+	if failure != nil {
+		return nil, failure
+	}
+	return nil, unreachable(ctx, approaches, wanted)
+}
+
+// wasteful reports whether a network is far more accurate than wanted, and not the smallest of its family.
+func (c *candidate) wasteful(wanted float64) bool { return c.bound() < tooGood*wanted && c.k > 1 }
+
+// toBeat returns the forecast weights below which another network is worth building.
+func (c *candidate) toBeat(wanted float64) float64 {
+	const worthwhile, forBetterStrides = 0.85, 2
+	switch {
+	case c == nil:
+		return math.Inf(1)
+	case c.family.method == Composed:
+		return worthwhile * float64(c.Network.Size().Nonzeros)
+	case c.wasteful(wanted):
+		return forBetterStrides * c.family.Weights(c.k)
+	}
+	return worthwhile * c.family.Weights(c.k)
 }
 
 func (c *candidate) suitsBetter(other *candidate, wanted float64) bool {
-	wasteful := func(c *candidate) bool { return c.bound() < tooGood*wanted && c.k > 1 }
-	if wasteful(c) != wasteful(other) && c.k > 1 {
-		return wasteful(other)
+	if c.wasteful(wanted) != other.wasteful(wanted) && c.k > 1 {
+		return other.wasteful(wanted)
 	}
 	return c.Network.Size().Nonzeros < other.Network.Size().Nonzeros
 }
@@ -100,43 +116,72 @@ func (a *approach) next(wanted, weights float64) int {
 	return 0
 }
 
-func (a *approach) learn(c *candidate, wanted float64) {
+func (a *approach) calibrate(c *candidate) {
 	const margin = 1.02
+	a.calibrated = true
 	if forecast := a.Error(c.k, math.Inf(1)); forecast > 0 && c.bound() > 0 {
 		a.ratio = margin * c.bound() / forecast
 	}
-	if c.bound() <= wanted {
+}
+
+func (a *approach) learn(c *candidate, wanted float64) {
+	if a.calibrate(c); c.bound() <= wanted {
 		a.finest = c.k - 1
 	} else {
 		a.tooCoarse, a.misses = c.k, a.misses+1
 	}
 }
 
-// unreachable words the refusal, with an error that leaves the forecasts room to be wrong.
-func unreachable(approaches []*approach, wanted float64, failure error) error {
-	const room = 2
-	least := math.Inf(1)
-	for _, a := range approaches {
-		if a.finest > 0 {
-			least = min(least, a.ratio*a.Error(a.finest, least/a.ratio))
+// furthest returns the approach that should reach the least error, and that error. It checks
+// the forecast against a small network.
+func furthest(ctx context.Context, approaches []*approach) (best *approach, least float64, err error) {
+	const small = 1 << 15
+	for {
+		best, least = nil, math.Inf(1)
+		for _, a := range approaches {
+			if a.finest == 0 {
+				continue
+			}
+			// One grid may be lucky, with a wall on a kink or a jump.
+			unlucky := max(a.Error(a.finest, least/a.ratio), a.Error(a.finest-a.finest/64, least/a.ratio))
+			if reach := a.ratio * unlucky; reach < least {
+				best, least = a, reach
+			}
 		}
+		if best == nil || best.calibrated {
+			return best, least, nil
+		}
+		c, err := best.build(ctx, max(1, best.Finest(small)), construct.Shape{})
+		if err != nil {
+			return nil, 0, err
+		}
+		// A small network that beats its forecast promises nothing for a large one.
+		best.calibrate(c)
+		best.ratio = max(best.ratio, 1)
 	}
-	switch {
-	case failure != nil:
-		return failure
-	case math.IsInf(least, 1):
-		return refusal.Errorf("no network of this kind fits in memory; lower the smoothness, or use fewer variables")
-	}
-	advice := ""
-	if len(approaches) == 1 {
-		advice = ", and another method or smoothness may reach more"
-	}
-	return refusal.Errorf("an error of %g is beyond float64, or beyond the memory that a search may use; --error %s would work%s",
-		wanted, roundedUp(room*max(least, wanted)), advice)
 }
 
-// roundedUp prints one digit.
+// unreachable words the refusal, with an error that leaves the forecasts room to be wrong.
+func unreachable(ctx context.Context, approaches []*approach, wanted float64) error {
+	const room, muchCoarser = 1.5, 16
+	a, least, err := furthest(ctx, approaches)
+	if err != nil {
+		return err
+	} else if a == nil {
+		return refusal.Errorf("no network of this kind fits in memory; lower the smoothness, or use fewer variables")
+	}
+	why, advice := "is beyond float64, or beyond the memory that a search may use", ""
+	at := func(k int) float64 { return a.Error(k, math.Inf(1)) }
+	if a.finest > muchCoarser && least/a.ratio > max(0.9*at(a.finest/muchCoarser), at(1)/100) {
+		why = "is out of reach, since finer cells hardly lower the error: the target may have a jump"
+	} else if len(approaches) == 1 {
+		advice = ", and another method or smoothness may reach more"
+	}
+	return refusal.Errorf("an error of %g %s; --error %s would work%s", wanted, why, roundedUp(room*max(least, wanted)), advice)
+}
+
+// roundedUp prints two digits.
 func roundedUp(v float64) string {
-	unit := math.Pow(10, math.Floor(math.Log10(v)))
-	return strconv.FormatFloat(math.Ceil(v/unit)*unit, 'g', 1, 64)
+	unit := math.Pow(10, math.Floor(math.Log10(v))-1)
+	return strconv.FormatFloat(math.Ceil(v/unit)*unit, 'g', 2, 64)
 }

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/evalgpu/evalgpu/construct"
-	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -51,37 +50,62 @@ func (f *family) build(ctx context.Context, k int, within construct.Shape) (*can
 	return c, nil
 }
 
-// search sizes the network by an error or a budget.
+// search sizes the network by an error or a budget. A composition, where there is one to
+// consider, goes first, since it is quick and may leave the others nothing to win.
 func (r Recipe) search(ctx context.Context, p problem.Problem) (*construct.Result, error) {
 	families, err := r.families(ctx, p)
 	if err != nil {
 		return nil, err
 	}
+	rival, err := r.composition(ctx, p)
+	if err != nil {
+		return nil, err
+	}
 	var found *candidate
-	var notes []string
 	request := fmt.Sprintf("width %d and depth %d", r.Width, r.Depth)
 	if r.Error != 0 {
 		request = fmt.Sprintf("an error of at most %g", r.Error)
-		found, err = withinError(ctx, families, r.Error)
-	} else if found, err = withinBudget(ctx, families, construct.Shape{Width: r.Width, Depth: r.Depth}); err == nil && found.k == found.family.Finest(budgetEffort) {
-		notes = append(notes, "The search goes no finer than this, whatever the budget: it ends at float64's floor, or at the cost of about a million weights. --error goes further.")
-	}
-	if r.Error != 0 && r.Method == "" {
-		if composition, err := r.smallerComposition(ctx, p, found); composition != nil || err != nil {
-			return composition, err
-		}
+		found, err = withinError(ctx, families, r.Error, rival)
+	} else {
+		found, err = withinBudget(ctx, families, construct.Shape{Width: r.Width, Depth: r.Depth}, rival)
 	}
 	if err != nil {
 		return nil, err
 	}
-	chosen := fmt.Sprintf("For %s, the search chose the %s", request, found.family)
-	notes = append([]string{fmt.Sprintf("%s, and K = %s cells a side.", chosen, humanize.Comma(int64(found.k)))}, notes...)
-	return found.Choose(construct.Choice{Method: string(found.family.method), Smoothness: found.family.smoothness, K: found.k}, notes...)
+	chose := fmt.Sprintf("For %s, the search chose the %s", request, found.family)
+	choice := construct.Choice{Method: string(found.family.method), Smoothness: found.family.smoothness, K: found.k}
+	if found == rival {
+		return found.Choose(choice, chose+".")
+	}
+	notes := []string{fmt.Sprintf("%s, and K = %s along each side.", chose, english.Plural(found.k, "cell", ""))}
+	if r.Error == 0 && found.k == found.family.Finest(budgetEffort) {
+		notes = append(notes, "No budget gives that a finer grid: the search ends at float64's floor, or at the cost of about a million weights.")
+	}
+	return found.Choose(choice, notes...)
+}
+
+// composition returns the composed network if the method is open and the target has
+// several components or is affine, and otherwise nil.
+func (r Recipe) composition(ctx context.Context, p problem.Problem) (*candidate, error) {
+	if r.Method != "" {
+		return nil, nil
+	}
+	components, err := construct.Components(ctx, p, r.Smoothness)
+	if err != nil || len(components) == 1 && !components[0].Affine {
+		return nil, ctx.Err()
+	}
+	result, err := r.composed(ctx, p)
+	if refusal.Is(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &candidate{Result: result, family: &family{method: Composed, smoothness: r.Smoothness}}, nil
 }
 
 func (f *family) String() string {
-	if f.method == Continuous {
-		return "continuous method"
+	if f.method != Smooth {
+		return string(f.method) + " method"
 	}
 	return fmt.Sprintf("smooth method with smoothness %g", f.smoothness)
 }
@@ -93,12 +117,15 @@ func (r Recipe) families(ctx context.Context, p problem.Problem) (families []*fa
 	if err != nil {
 		return nil, err
 	}
-	method := r.MethodFor(p)
 	if r.Method == "" && r.HolderConstant > 0 {
-		method, r.Method = Continuous, Continuous
+		r.Method = Continuous
 	}
-	// Off a box the smooth method stores the same constants, in fewer cells.
-	if _, isBox := p.Set.(domain.Box); method == Continuous && (isBox || r.Method != "") {
+	// The layers that bound its weights are not known when a continuous network is laid out.
+	unforeseen := r.MaxWeight != 0 && r.Error == 0
+	if unforeseen && r.Method != "" && r.MethodFor(p) == Continuous {
+		return nil, refusal.Errorf("the continuous method cannot bound its weights within a budget; use --method smooth, or give another size")
+	}
+	if r.MethodFor(p) == Continuous && !unforeseen {
 		o, err := r.continuousOptions()
 		if err != nil {
 			return nil, err
@@ -134,25 +161,4 @@ func whyUnproved(g *construct.Guarantee) string {
 		return g.Notes[i]
 	}
 	return ""
-}
-
-// smallerComposition returns the composed network for an error, if the target has
-// components and that is smaller than the one found, which may be nil.
-func (r Recipe) smallerComposition(ctx context.Context, p problem.Problem, found *candidate) (*construct.Result, error) {
-	const small = 5000 // nonzeros, about what a composition takes at least
-	if found != nil && found.Network.Size().Nonzeros < small {
-		return nil, nil
-	}
-	components, err := construct.Components(ctx, p, r.Smoothness)
-	if err != nil || len(components) < 2 {
-		return nil, ctx.Err()
-	}
-	composition, err := r.composed(ctx, p)
-	if refusal.Is(err) || err == nil && found != nil && found.Network.Size().Nonzeros <= composition.Network.Size().Nonzeros {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return composition.Choose(construct.Choice{Method: string(Composed), Smoothness: r.Smoothness},
-		fmt.Sprintf("For an error of at most %g, the search chose the composed method.", r.Error))
 }

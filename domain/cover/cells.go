@@ -110,6 +110,12 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 		// Recording the points of all siblings first settles most of them.
 		for _, p := range slices.Backward(pieces) {
 			box := p.Box()
+			if s.radius == nil && domain.FillsItsBox(p) {
+				if err := s.solid(box); err != nil {
+					return err
+				}
+				continue
+			}
 			size := s.Grid.size(box)
 			if s.radius != nil {
 				box = box.Enlarged(s.radius)

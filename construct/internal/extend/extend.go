@@ -14,11 +14,11 @@ var ErrEmpty = errors.New("the table is empty")
 
 // Lipschitz replaces each NaN in a table of k^dim cells, whose last axis runs fastest.
 //
-// It finds slopes λ such that known values differ by at most Σ λ_a·|i_a − j_a|, and
-// that are within 5% of the least multiple of the steepest slopes along the axes to do
-// so. The gaps get the mean of McShane's and Whitney's extensions, the largest and the
-// least with those slopes, limited to the known range. So neighbours along axis a differ
-// by at most λ_a everywhere, up to rounding.
+// It finds slopes λ such that known values differ by at most Σ λ_a·|i_a − j_a|. None is
+// more than 5% above those values' Lipschitz constant in the 1-norm, and that of a flatter
+// axis is lower. The gaps get the mean of McShane's and Whitney's extensions, the largest
+// and the least with those slopes, limited to the known range. So neighbours along axis a
+// differ by at most λ_a everywhere, up to rounding.
 func Lipschitz(ctx context.Context, values []float64, dim, k int) error {
 	t := table{values: values, dim: dim, k: k, least: math.Inf(1), most: math.Inf(-1)}
 	for _, v := range values {
@@ -110,8 +110,10 @@ func (t table) envelope(out []float64, sign float64, slopes []float64, factor fl
 			out[i] = math.Inf(1)
 		}
 	}
+	// The factor raises the flatter axes first.
+	steepest := max(slices.Max(slopes), slices.Min(slopes)*factor)
 	for axis, slope := range slopes {
-		slope = float64(slope * factor * forRounding)
+		slope = float64(min(slope*factor, steepest) * forRounding)
 		for first, stride := range t.lines(axis) {
 			last := first + (t.k-1)*stride
 			for i := first + stride; i <= last; i += stride {

@@ -1,0 +1,109 @@
+package construct_test
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/internal/nettest"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+)
+
+func hemisphere(t testing.TB) problem.Problem {
+	t.Helper()
+	p, err := problem.Spec{Target: "sqrt(1-x^2-y^2)", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}.Resolve()
+	nettest.Must(t, err)
+	return p
+}
+
+func TestContinuousOnAnySet(t *testing.T) {
+	cloud, err := domain.NewCloud("three points", &domain.List{Dims: 2, Coordinates: []float64{0, 0, 1, 0.3, 0.5, 1}})
+	nettest.Must(t, err)
+	for _, c := range []struct {
+		problem.Problem
+		atMost float64
+	}{
+		{hemisphere(t), 0.4},
+		{pose(t, "sin(3*x)*y", "sierpinski"), 0.1},
+		{pose(t, "x*y+z", "helix"), 0.3},
+		{pose(t, "sqrt(x)", "cantor"), 0.05},
+		{pose(t, "x*y", "[0,1]x[2,2]"), 0.1},
+		{problem.Problem{Target: pose(t, "x-y", "").Target, Set: cloud}, 0.05},
+	} {
+		for _, smoothing := range []construct.Smoothing{construct.Gate, construct.Median} {
+			r := continuous(t, c.Problem, construct.ContinuousOptions{N: 4, L: 4, Smoothing: smoothing})
+			g := r.Guarantee
+			if g.Upper == nil || !(*g.Upper <= c.atMost) || g.Theorem.Name != "Shen–Yang–Zhang, Theorem 2.5" {
+				t.Fatalf("%s: the bound is %v by %s; %q", c.Set, *g.Upper, g.Theorem.Name, g.Notes)
+			}
+			nettest.Within(t, r.Network, *g.Theorem.Width, *g.Theorem.Depth)
+			points := c.Set.Sample(200, 3)
+			for i := range points.Len() {
+				if x := domain.PointAt(points, i); !(errorAt(r, c.Problem, x) <= *g.Upper) {
+					t.Fatalf("%s: the error at %v is %v, above %v", c.Set, x, errorAt(r, c.Problem, x), *g.Upper)
+				}
+			}
+		}
+	}
+}
+
+func TestTheBoundHoldsOnTheRim(t *testing.T) {
+	p := hemisphere(t)
+	r := continuous(t, p, construct.ContinuousOptions{N: 4, L: 2})
+	p.Target = formula.Func(func([]float64) float64 { return 0 })
+	worst := 0.0
+	for i := range 3000 {
+		y, x := math.Sincos(2 * math.Pi * float64(i) / 3000)
+		worst = max(worst, errorAt(r, p, []float64{x, y}))
+	}
+	if upper := *r.Guarantee.Upper; !(0.9*upper <= worst && worst <= upper) {
+		t.Errorf("the error on the rim is %v, and the bound %v", worst, upper)
+	}
+}
+
+func TestTheTargetIsEvaluatedOnlyOnTheRegion(t *testing.T) {
+	p := hemisphere(t)
+	p.Target = formula.Func(func(x []float64) float64 {
+		if x[0]*x[0]+x[1]*x[1] >= 1 {
+			t.Errorf("the target was evaluated at %v", x)
+		}
+		return x[0]
+	})
+	continuous(t, p, construct.ContinuousOptions{N: 4, L: 4})
+	_, err := construct.Smooth(t.Context(), p, construct.SmoothOptions{N: 4, L: 4})
+	nettest.Must(t, err)
+}
+
+// The search for a budget relies on all three properties.
+func TestEveryLayoutOfAGridFitsAndHasTheSameError(t *testing.T) {
+	targets := []string{"sin(40*x)", "sin(9*x+20*y)", "sin(5*x+7*y+9*z)"}
+	rapid.Check(t, func(rt *rapid.T) {
+		dim := rapid.IntRange(1, 3).Draw(rt, "dim")
+		p := pose(rt, targets[dim-1], "")
+		p.Target = formula.Func(p.Target.At) // which spares the proof
+		o := construct.ContinuousOptions{
+			K:         rapid.IntRange(1, []int{70_000, 100, 12}[dim-1]).Draw(rt, "K"),
+			Smoothing: construct.Smoothing(rapid.IntRange(0, 2).Draw(rt, "smoothing")),
+		}
+		forecaster, err := construct.NewForecaster(t.Context(), pose(rt, targets[dim-1], ""))
+		nettest.Must(rt, err)
+		series, err := forecaster.Continuous(o)
+		nettest.Must(rt, err)
+		o.Within = rapid.SampledFrom(series.Shapes(o.K)).Draw(rt, "shape")
+		fitted, err := construct.Continuous(t.Context(), p, o)
+		nettest.Must(rt, err)
+		nettest.Within(rt, fitted.Network, o.Within.Width, o.Within.Depth)
+		o.Within = construct.Shape{}
+		free, err := construct.Continuous(t.Context(), p, o)
+		nettest.Must(rt, err)
+		for i := range int64(4) {
+			if x := domain.PointAt(p.Set.Sample(4, 1), i); errorAt(fitted, p, x) != errorAt(free, p, x) {
+				rt.Fatalf("two layouts differ at %v", x)
+			}
+		}
+	})
+}

@@ -1,0 +1,152 @@
+package recipe_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/internal/nettest"
+	"github.com/evalgpu/evalgpu/construct/recipe"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/reference"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+var wave = problem.Spec{Target: "sin(2*pi*x)"}
+
+func build(t *testing.T, spec problem.Spec, r recipe.Recipe) (*construct.Result, error) {
+	t.Helper()
+	p, err := spec.Resolve()
+	nettest.Must(t, err)
+	result, err := r.Build(t.Context(), p)
+	if err != nil {
+		return nil, err
+	}
+	if saved, err := construct.GuaranteeOf(result.Network); err != nil || saved.Chosen == nil {
+		t.Fatalf("%v, %+v: the network does not say what was chosen: %v", spec, r, err)
+	}
+	points := p.Set.Sample(16, 5)
+	for i := range points.Len() {
+		x := domain.PointAt(points, i)
+		if e := math.Abs(reference.Float64(result.Network, x)[0] - p.Target.At(x)); !(e <= *result.Guarantee.Upper+1e-14) {
+			t.Fatalf("%v, %+v: the error at %v is %v, above %v", spec, r, x, e, *result.Guarantee.Upper)
+		}
+	}
+	return result, nil
+}
+
+func TestAnErrorIsMetWithoutWaste(t *testing.T) {
+	for _, c := range []struct {
+		problem.Spec
+		recipe.Recipe
+	}{
+		{wave, recipe.Recipe{Error: 1e-2}},
+		{wave, recipe.Recipe{Error: 1e-4}},
+		{wave, recipe.Recipe{Error: 1e-6}},
+		{wave, recipe.Recipe{Error: 1e-9}},
+		{wave, recipe.Recipe{Error: 1e-4, Method: recipe.Continuous}},
+		{wave, recipe.Recipe{Error: 1e-5, Smoothness: 2.5}},
+		{problem.Spec{Target: "franke"}, recipe.Recipe{Error: 1e-5}},
+		{problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 1e-2}},
+		{problem.Spec{Target: "exp(-1e5*(x-0.61)^2)"}, recipe.Recipe{Error: 1e-3}},
+		{problem.Spec{Target: "sin(x+2*y)*z", On: "helix"}, recipe.Recipe{Error: 1e-4}},
+		{problem.Spec{Target: "sqrt(1-x^2-y^2)", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}, recipe.Recipe{Error: 0.3}},
+	} {
+		r, err := build(t, c.Spec, c.Recipe)
+		nettest.Must(t, err)
+		g := r.Guarantee
+		if !(c.Error/10 <= *g.Upper && *g.Upper <= c.Error) || r.Network.Size().Nonzeros > 60_000 {
+			t.Errorf("%s to %g: the bound is %v with %+v", c.Target, c.Error, *g.Upper, r.Network.Size())
+		}
+		if c.Method != "" && g.Chosen.Method != string(c.Method) || c.Smoothness != 0 && g.Chosen.Smoothness != c.Smoothness {
+			t.Errorf("%+v: chose %+v", c.Recipe, g.Chosen)
+		}
+	}
+}
+
+func TestALargerBudgetIsNeverWorse(t *testing.T) {
+	checkBudgets(t, []problem.Spec{wave, {Target: "sqrt(abs(x-0.3))"}, {Target: "abs(x-0.25)"}},
+		[]recipe.Recipe{{Method: recipe.Continuous}, {Smoothness: 1}, {Smoothness: 2}, {Smoothness: 3}}, construct.Shape{Width: 26, Depth: 28})
+}
+
+// checkBudgets draws a budget up to the largest, and one a little larger.
+func checkBudgets(t *testing.T, specs []problem.Spec, recipes []recipe.Recipe, largest construct.Shape) {
+	rapid.Check(t, func(rt *rapid.T) {
+		spec, r := rapid.SampledFrom(specs).Draw(rt, "problem"), rapid.SampledFrom(recipes).Draw(rt, "recipe")
+		r.Width, r.Depth = rapid.IntRange(8, largest.Width).Draw(rt, "width"), rapid.IntRange(14, largest.Depth).Draw(rt, "depth")
+		before := math.Inf(1)
+		for range 2 {
+			result, err := build(t, spec, r)
+			if !refusal.Is(err) || !math.IsInf(before, 1) {
+				nettest.Must(rt, err)
+				nettest.Within(rt, result.Network, r.Width, r.Depth)
+				if !(*result.Guarantee.Upper <= before) {
+					rt.Fatalf("%+v: the bound rose from %v to %v", r, before, *result.Guarantee.Upper)
+				}
+				before = *result.Guarantee.Upper
+			}
+			r.Width, r.Depth = r.Width+rapid.IntRange(0, 4).Draw(rt, "wider"), r.Depth+rapid.IntRange(0, 4).Draw(rt, "deeper")
+		}
+	})
+}
+
+// followAdvice checks that a recipe is refused, and that what the refusal offers works.
+func followAdvice(t *testing.T, spec problem.Spec, r recipe.Recipe) {
+	t.Helper()
+	_, err := build(t, spec, r)
+	nettest.Refused(t, err, "would work")
+	offer := regexp.MustCompile(`--error (\S+) would|--width (\d+) --depth (\d+) would`).FindStringSubmatch(err.Error())
+	r.Error, _ = strconv.ParseFloat(offer[1], 64)
+	r.Width, _ = strconv.Atoi(offer[2])
+	r.Depth, _ = strconv.Atoi(offer[3])
+	if _, err := build(t, spec, r); err != nil {
+		t.Errorf("%s: the advice %q fails: %v", spec.Target, offer[0], err)
+	}
+}
+
+func TestRefusalsOfferWhatWorks(t *testing.T) {
+	followAdvice(t, wave, recipe.Recipe{Error: 1e-20})
+	followAdvice(t, problem.Spec{Target: "1e6+x^3"}, recipe.Recipe{Error: 1e-12})
+	followAdvice(t, problem.Spec{Target: "x < 0.3 ? 0 : 1"}, recipe.Recipe{Error: 1e-3, Method: recipe.Continuous})
+	followAdvice(t, wave, recipe.Recipe{Width: 2, Depth: 2})
+	followAdvice(t, wave, recipe.Recipe{Width: 1000, Depth: 3, Method: recipe.Continuous})
+	followAdvice(t, problem.Spec{Target: "franke"}, recipe.Recipe{Width: 3, Depth: 100, Smoothness: 3})
+}
+
+func TestBadSizes(t *testing.T) {
+	for text, r := range map[string]recipe.Recipe{
+		"give the network's size": {},
+		"one way only":            {N: 2, L: 2, Error: 0.1},
+		"positive and finite":     {Error: math.NaN()},
+		"a width and a depth":     {Width: 100},
+		"--smoothing none":        {Error: 0.1, Smoothing: construct.NoSmoothing},
+		"cannot bound":            {Width: 99, Depth: 99, Method: recipe.Continuous, MaxWeight: 16},
+	} {
+		_, err := build(t, wave, r)
+		nettest.Refused(t, err, text)
+	}
+	inGo := problem.Problem{Target: formula.Func(func(x []float64) float64 { return x[0] }), Set: domain.Cube(1, 0, 1)}
+	_, err := recipe.Recipe{Error: 0.1}.Build(t.Context(), inGo)
+	nettest.Refused(t, err, "Go function")
+}
+
+func ExampleRecipe_Build() {
+	p, err := problem.Spec{Target: "sin(2*pi*x)"}.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	result, err := recipe.Recipe{Error: 1e-6}.Build(context.Background(), p)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(result.Guarantee.Chosen.Method, *result.Guarantee.Upper <= 1e-6)
+	// Output: smooth true
+}
