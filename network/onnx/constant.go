@@ -33,19 +33,6 @@ func (c *constant) at(position int) float64 {
 	return 0
 }
 
-// pick copies out the view of a constant that has the given shape and strides.
-func (s *store) pick(c value, dims, strides []int) ([]float64, error) {
-	count, _ := countOf(dims)
-	if err := s.spend(count); err != nil {
-		return nil, err
-	}
-	numbers := make([]float64, count)
-	for i := range numbers {
-		numbers[i] = c.at(offset(i, dims, strides))
-	}
-	return numbers, nil
-}
-
 func constantNode(f *folder, n node, _ []value) (v value, err error) {
 	if len(n.Attribute) != 1 {
 		return v, errors.New("it must have one value")

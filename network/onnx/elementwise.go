@@ -48,10 +48,10 @@ func (f *folder) combine(op string, a, b value) (value, error) {
 	if count, _ := countOf(dims); count != x.affine.Outputs() {
 		return x, fmt.Errorf("it repeats a point of shape %v to fit a constant of shape %v", x.dims, c.dims)
 	}
-	numbers, err := f.spread(c, dims)
-	if err != nil {
+	if c, err = f.spread(c, dims); err != nil {
 		return x, err
 	}
+	numbers := c.numbers
 	if op == "Div" && slices.Contains(numbers, 0) {
 		return x, errors.New("it divides by zero")
 	}
@@ -71,17 +71,18 @@ func (f *folder) combine(op string, a, b value) (value, error) {
 }
 
 func (f *folder) combineConstants(op string, a, b value, dims []int) (value, error) {
-	left, errA := f.spread(a, dims)
-	right, errB := f.spread(b, dims)
+	a, errA := f.spread(a, dims)
+	b, errB := f.spread(b, dims)
 	if err := errors.Join(errA, errB); err != nil {
 		return a, err
 	}
+	left, right := a.numbers, b.numbers
 	for i := range left {
 		if left[i] = operations[op](left[i], right[i]); a.whole {
 			left[i] = math.Trunc(left[i])
 		}
 	}
-	return value{dims: dims, constant: &constant{numbers: left, whole: a.whole}}, checkFinite(left)
+	return a, checkFinite(left)
 }
 
 // broadcast returns the shape that NumPy's rules give to a and b together.
@@ -102,19 +103,26 @@ func broadcast(a, b []int) ([]int, error) {
 	return dims, err
 }
 
-// spread returns a copy of a constant's elements, broadcast to dims.
-func (f *folder) spread(c value, dims []int) ([]float64, error) {
+// spread returns a dense copy of a constant, broadcast to dims.
+func (f *folder) spread(c value, dims []int) (value, error) {
 	strides := append(make([]int, len(dims)-len(c.dims)), stridesOf(c.dims)...)
-	return f.pick(c, dims, strides)
+	return f.picked(c, dims, func(i int) int { return offset(i, dims, strides) })
 }
 
 // mapped returns a constant with each element put through change.
 func (f *folder) mapped(c value, change func(float64) float64) (value, error) {
-	numbers, err := f.spread(c, c.dims)
-	for i, v := range numbers {
-		numbers[i] = change(v)
+	c, err := f.spread(c, c.dims)
+	if err != nil {
+		return c, err
 	}
-	return value{dims: c.dims, constant: &constant{numbers: numbers, whole: c.whole}}, errors.Join(err, checkFinite(numbers))
+	for i, v := range c.numbers {
+		c.numbers[i] = change(v)
+	}
+	return c, checkFinite(c.numbers)
+}
+
+func negate(f *folder, _ node, in []value) (value, error) {
+	return f.combine("Mul", in[0], value{constant: &constant{numbers: []float64{-1}}})
 }
 
 // batchNormalization is (x − mean)/√(variance + ε)·scale + bias.
@@ -148,7 +156,8 @@ func cast(f *folder, n node, in []value) (y value, err error) {
 	if x.flow != nil {
 		return x, nil
 	}
-	y, err = f.mapped(x, round)
-	y.whole = whole
+	if y, err = f.mapped(x, round); err == nil {
+		y.whole = whole
+	}
 	return y, err
 }

@@ -49,7 +49,18 @@ var goodModels = map[string]struct {
 			step("t Transpose q", list("perm", 0, 2, 1)).step("r Reshape t s").step("f Flatten r").step("c Cast f", whole("to", 11)).
 			step("i Identity w").step("v Transpose i").step("y MatMul c v"), []float64{-3, -5, -7}, 0,
 	},
-	"Conv": {input(0, 1, 2, 1).floats("w", six, 3, 1, 2, 1).floats("b", six[:3], 3).step("y Conv x w b"), []float64{-2, -3, -4}, 0},
+	"y[:, -1], negated": {
+		input(7, 2).floats("w", six, 2, 3).ints("i", -1).step("m MatMul x w").step("g Gather m i", whole("axis", 1)).step("y Neg g"), []float64{9}, 0,
+	},
+	"y[:, 0::2]": {
+		input(0, 2).floats("w", six, 2, 3).ints("from", 0).ints("to", math.MaxInt64).ints("axes", 1).ints("by", 2).
+			step("m MatMul x w").step("y Slice m from to axes by"), []float64{-7, -9}, 0,
+	},
+	"rows of a constant": {
+		input(0, 2).floats("w", six, 3, 2).ints("i", 2, 0).step("g Gather w i").step("y MatMul x g"), []float64{3, 2}, 0,
+	},
+	"a first axis that is no batch": {input(2, 1).step("y Slice x", list("starts", 0), list("ends", 1)), []float64{1}, 0},
+	"Conv":                          {input(0, 1, 2, 1).floats("w", six, 3, 1, 2, 1).floats("b", six[:3], 3).step("y Conv x w b"), []float64{-2, -3, -4}, 0},
 	"sparse by coordinates": {
 		input(0, 2).step("w Constant", sparse([]int64{2, 3}, indices([]int64{0, 2, 1, 0}, 2, 2), 5, 7)).step("y MatMul x w"), []float64{-14, 0, 5}, 0,
 	},
@@ -98,6 +109,8 @@ func TestBadModels(t *testing.T) {
 		"operand 2 depends on the input":        input(0, 2).floats("w", []float32{1}).step("y Div w x"),
 		"lacks operand 2":                       input(0, 2).step("y MatMul x"),
 		`give "w"`:                              input(0, 2).step("y MatMul x w"),
+		"an index is outside":                   input(0, 2).ints("i", 2).step("y Gather x i", whole("axis", 1)),
+		"leaves nothing":                        input(0, 2).step("y Slice x", list("starts", 1), list("ends", 2)),
 		"casts to INT32":                        input(0, 2).step("y Cast x", whole("to", 6)),
 		"does not make a dense layer":           input(0, 4).floats("w", six, 2, 3).step("y MatMul x w"),
 		"does not cover its input":              input(0, 1, 3).floats("w", six, 3, 1, 2).step("y Conv x w"),

@@ -26,6 +26,7 @@ var operators = map[string]operator{
 	"Sub":                {arithmetic, 2, 0, 2},
 	"Mul":                {arithmetic, 2, 0, 2},
 	"Div":                {arithmetic, 2, 0, 1},
+	"Neg":                {negate, 1, 0, 1},
 	"BatchNormalization": {batchNormalization, 5, 0, 1},
 	"Cast":               {cast, 1, 0, 1},
 
@@ -35,10 +36,11 @@ var operators = map[string]operator{
 	"Squeeze":   {squeeze, 1, 1, 1},
 	"Unsqueeze": {unsqueeze, 1, 1, 1},
 	"Transpose": {transpose, 1, 0, 1},
+	"Gather":    {gather, 2, 0, 1},
+	"Slice":     {slice, 1, 4, 1},
 
 	"Constant": {constantNode, 0, 0, 0},
 	"Shape":    {shapeOf, 1, 0, 1},
-	"Gather":   {gather, 2, 0, 0},
 	"Concat":   {concat, 1, 0, 0},
 }
 

@@ -129,72 +129,19 @@ func unsqueeze(_ *folder, n node, in []value) (value, error) {
 	return x, err
 }
 
-func transpose(f *folder, n node, in []value) (value, error) {
-	x, order := in[0], n.ints("perm")
-	if len(order) == 0 {
-		for a := range slices.Backward(x.dims) {
-			order = append(order, a)
-		}
-	}
-	order, err := axesOf(order, len(x.dims))
-	if err != nil || len(order) != len(x.dims) {
-		return x, fmt.Errorf("its order of axes does not fit the shape %v", x.dims)
-	}
-	var dims, strides []int
-	for _, a := range order {
-		dims, strides = append(dims, x.dims[a]), append(strides, stridesOf(x.dims)[a])
-	}
-	if x.flow == nil {
-		numbers, err := f.pick(x, dims, strides)
-		return value{dims: dims, constant: &constant{numbers: numbers, whole: x.whole}}, err
-	}
-	affine := newLayer()
-	for i := range x.affine.Outputs() {
-		copyRow(&affine, x.affine, offset(i, dims, strides))
-	}
-	return x.then(affine, dims), f.spend(size(affine))
-}
-
-// Shape, Gather and Concat are how a model computes a shape, as for x.view(x.size(0), -1).
+// Shape and Concat are how a model computes a shape, as for x.view(x.size(0), -1).
 
 func shapeOf(_ *folder, n node, in []value) (value, error) {
 	dims := in[0].dims
-	clamped := func(axis int) int {
-		if axis < 0 {
-			axis += len(dims)
-		}
-		return min(max(axis, 0), len(dims))
-	}
-	start := clamped(n.int("start", 0))
-	return listOf(converted[float64](dims[start:max(start, clamped(n.int("end", len(dims))))]), true), nil
-}
-
-var errNotList = errors.New("it is supported only on constant lists, such as shapes")
-
-func gather(f *folder, n node, in []value) (value, error) {
-	list, indices := in[0], in[1]
-	if len(list.dims) != 1 || list.sparse {
-		return list, errNotList
-	}
-	picked, err := f.mapped(indices, func(i float64) float64 { return i })
-	for j, i := range n.list("", picked) {
-		if i < 0 {
-			i += len(list.numbers)
-		}
-		if i < 0 || i >= len(list.numbers) {
-			return list, fmt.Errorf("an index is outside its list of %d", len(list.numbers))
-		}
-		picked.numbers[j] = list.numbers[i]
-	}
-	picked.whole = list.whole
-	return picked, err
+	start := clamped(n.int("start", 0), len(dims))
+	return listOf(converted[float64](dims[start:max(start, clamped(n.int("end", len(dims)), len(dims)))]), true), nil
 }
 
 func concat(f *folder, _ node, in []value) (value, error) {
 	var numbers []float64
 	for _, list := range in {
 		if len(list.dims) != 1 || list.sparse {
-			return list, errNotList
+			return list, errors.New("it is supported only on constant lists, such as shapes")
 		}
 		if err := f.spend(len(list.numbers)); err != nil {
 			return list, err
