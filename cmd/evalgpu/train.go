@@ -79,7 +79,7 @@ func addTrainFlags(flags *pflag.FlagSet, o *train.Options) {
 	flags.Var((*size)(&o.Batch), "batch", fmt.Sprintf("points in a step (default %d)", train.DefaultBatch))
 	flags.StringVar((*string)(&o.Start), "start", "", "the first weights: mirrored (default), active (default for a pattern), he or pytorch")
 	flags.StringVar((*string)(&o.Optimizer), "optimizer", "", "adam (default) or sgd")
-	flags.Float64Var(&o.Rate, "rate", 0, "the highest learning rate (default by the network's size, or by trials when fine-tuning)")
+	flags.Var((*positive)(&o.Rate), "rate", "the highest learning rate (default by the network's size, or by trials when fine-tuning)")
 	o.Momentum = flags.Float64("momentum", 0.9, "SGD's momentum, or Adam's first beta")
 	flags.StringVar((*string)(&o.Schedule), "schedule", "", "of the rate: cosine (default), linear or constant")
 }
@@ -139,6 +139,8 @@ func (t *training) prepare() (err error) {
 		}
 		if sameFile(job.Checkpoint, t.path) {
 			err = refusal.Errorf("the checkpoint and the network need different files")
+		} else if sameFile(t.data, t.path) {
+			err = refusal.Errorf("the network would overwrite its data, %s; name another file with -o", t.data)
 		}
 	}
 	return errors.Join(err, t.measure.Validate())
@@ -161,7 +163,7 @@ func (t *training) readTable() (err error) {
 	spec.Columns, spec.Transpose, spec.Decimal = nil, false, "" // they were the table's
 	if spec.Target != "" {
 		t.job.Problem, err = spec.WithSet(t.job.Table.Points.Dims).Resolve()
-	} else if spec.On != "" || spec.Embed != 0 || spec.Thicken != 0 {
+	} else if spec.On != "" || spec.Where != "" || spec.Embed != 0 || spec.Thicken != 0 {
 		err = refusal.Errorf("with --data, a set is only where --target is measured; name a target, or leave the set out")
 	}
 	return err

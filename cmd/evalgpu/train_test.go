@@ -43,7 +43,8 @@ func TestTrainingOnATable(t *testing.T) {
 	for year := 1950; year < 2000; year++ {
 		text += fmt.Sprintf("%d,%d\n", year, 1000*max(year-1970, 0))
 	}
-	args := quickTraining("--data", writeFile(t, "prices.csv", text), "--hidden", "16,8")
+	table := writeFile(t, "prices.csv", text)
+	args := quickTraining("--data", table, "--hidden", "16,8")
 	if r := decoded[trained](t, args...); r.Training.ValuesSeen != 50 || !(r.Training.Fit.Max < 1500) || r.Sup.Lower != nil || r.Network.Width != 16 {
 		t.Errorf("saw %d values and fits them to %+v, with %+v", r.Training.ValuesSeen, r.Training.Fit, r.Report)
 	}
@@ -51,6 +52,8 @@ func TestTrainingOnATable(t *testing.T) {
 		t.Error(screen)
 	}
 	refuses(t, "as it is", append(args, "--noise", "1")...)
+	refuses(t, "name a target", append(args, "--where", "x < 1970")...)
+	refuses(t, "overwrite its data", append(args, "-o", table)...)
 }
 
 func TestDivergedTrainingFailsAndSavesNothing(t *testing.T) {
@@ -63,6 +66,7 @@ func TestDivergedTrainingFailsAndSavesNothing(t *testing.T) {
 
 func TestBadTraining(t *testing.T) {
 	refuses(t, "hidden", "train", "--target", "x")
+	refuses(t, "positive", "train", "--target", "x", "--hidden", "8", "--rate", "0")
 	refuses(t, "64x4", "train", "--target", "x", "--hidden", "wide")
 	refuses(t, "memory", "train", "--target", "x", "--hidden", "40000x1000")
 	refuses(t, "name a target", "train", "--hidden", "8")
