@@ -51,6 +51,9 @@ func addExperimentFlags(cmd *cobra.Command) *experimentFlags {
 
 	check := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) && !f.slurm && strings.HasPrefix(args[dash], "--") {
+			return fmt.Errorf("arguments after --, such as %q, go to sbatch, and need --slurm", args[dash])
+		}
 		own, _ := f.split(args)
 		return check(cmd, own)
 	}
