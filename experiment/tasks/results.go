@@ -41,6 +41,7 @@ const (
 func (f *Folder) path(sub, name string) string { return filepath.Join(f.Dir, sub, name) }
 func (f *Folder) resultPath(i int) string      { return f.path(resultsDir, f.names[i]+".json") }
 func (f *Folder) attemptPath(i int) string     { return f.path(attemptsDir, f.names[i]+".json") }
+func (f *Folder) conclusionPath() string       { return f.path("", "conclusion.json") }
 
 // read returns the record of task i, or why there is none.
 func (f *Folder) read(i int) (*record, *Missing) {
@@ -95,7 +96,7 @@ func Results[T any](f *Folder) ([]*T, []Missing, error) {
 // Conclusion keeps what is worked out from all the results together, so that it is
 // worked out once. Call it only when none is missing.
 func Conclusion[T any](f *Folder, conclude func() (*T, error)) (*T, error) {
-	path, stored := f.path("", "conclusion.json"), new(T)
+	path, stored := f.conclusionPath(), new(T)
 	if readJSON(path, stored) == nil {
 		return stored, nil
 	}

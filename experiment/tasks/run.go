@@ -125,7 +125,8 @@ func (r *run) attempt(ctx context.Context, i int, wait bool) error {
 		return nil
 	}
 	w := Workspace{Resources{r.Device, r.tasks[i].threadsOf(r.Threads)}, r.path(scratchDir, name)}
-	if err := errors.Join(writeJSON(r.attemptPath(i), Missing{Task: name, Why: unfinished}), os.MkdirAll(w.Scratch, 0o777)); err != nil {
+	// A conclusion can only be from a result that has since been removed.
+	if err := errors.Join(os.RemoveAll(r.conclusionPath()), writeJSON(r.attemptPath(i), Missing{Task: name, Why: unfinished}), os.MkdirAll(w.Scratch, 0o777)); err != nil {
 		return err
 	}
 	began := time.Now()

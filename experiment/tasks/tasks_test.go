@@ -234,3 +234,19 @@ func TestPinnedProblemNoticesAChangedFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAConclusionGoesWithItsResults(t *testing.T) {
+	f, drawn := create(t, t.TempDir(), &squares{Count: 2}), 0
+	conclude := func() int {
+		complete(t, f, Options{})
+		n, _ := Conclusion(f, func() (*int, error) { drawn++; return &drawn, nil })
+		return *n
+	}
+	first, kept := conclude(), conclude()
+	if err := os.Remove(f.resultPath(1)); err != nil {
+		t.Fatal(err)
+	}
+	if again := conclude(); first != 1 || kept != 1 || again != 2 {
+		t.Errorf("the conclusions are %d, %d and %d, want 1, 1 and 2", first, kept, again)
+	}
+}
