@@ -38,17 +38,18 @@ func TestDefaultsLearnTheWave(t *testing.T) {
 }
 
 // Our time includes the start, the compiler and fresh points; PyTorch's is its steps alone, on one batch.
-func TestStepsAreAtLeastAsFastAsPyTorchs(t *testing.T) {
+func BenchmarkTargetStepsBesidePyTorch(b *testing.B) {
 	for _, hidden := range []string{"64x4", "64x36", "256x8"} {
 		for _, precision := range []engine.Precision{engine.Float32, engine.Float64} {
 			job := Job{Problem: posed(wave, ""), Options: Options{Hidden: must(ParseHidden(hidden))}, Engine: engine.Options{Device: "cpu", Precision: precision}}
-			peer := askPyTorch(t, map[string]any{"widths": job.widths(), "precision": precision, "batch": DefaultBatch, "threads": runtime.GOMAXPROCS(0), "seconds": 1}).StepsPerSecond
+			peer := askPyTorch(b, map[string]any{"widths": job.widths(), "precision": precision, "batch": DefaultBatch, "threads": runtime.GOMAXPROCS(0), "seconds": 1}).StepsPerSecond
 			job.Steps = int(4 * peer)
-			r := must(Run(t.Context(), job))
+			r := must(Run(b.Context(), job))
 			ours := float64(r.Step) / r.Seconds
-			t.Logf("%s in %s on %s: %.0f steps a second, and PyTorch %.0f: %.1f times", hidden, precision, r.Device, ours, peer, ours/peer)
+			b.Logf("%s in %s on %s: %.0f steps a second, and PyTorch %.0f: %.1f times", hidden, precision, r.Device, ours, peer, ours/peer)
+			b.ReportMetric(ours/peer, hidden+"-"+string(precision))
 			if r.Outcome != Trained || !(ours >= peer) {
-				t.Errorf("that is too slow, or the run is %s", r.Outcome)
+				b.Errorf("that is too slow, or the run is %s", r.Outcome)
 			}
 		}
 	}

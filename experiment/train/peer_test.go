@@ -19,7 +19,7 @@ type answer struct {
 	StepsPerSecond  float64 `json:"steps_per_second"`
 }
 
-func askPyTorch(t *testing.T, request map[string]any) (a answer) {
+func askPyTorch(t testing.TB, request map[string]any) (a answer) {
 	t.Helper()
 	python := os.Getenv("PEERS_PYTHON")
 	if python == "" {

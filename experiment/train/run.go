@@ -70,28 +70,3 @@ func (s *session) descend(ctx context.Context, c *checkpoint) (diverged bool, er
 	}
 	return false, nil
 }
-
-// Estimate returns about how long Run would take from the first step. It sets the
-// job up, and times its steps for a moment.
-func Estimate(ctx context.Context, job Job) (_ time.Duration, err error) {
-	began := time.Now()
-	s, err := open(ctx, job)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, s.trainer.Close()) }()
-	setup, steps := time.Since(began), s.Steps
-	if s.Rate == 0 {
-		steps += trialRates * s.previewSteps()
-	}
-	for group := 1; ; group *= 2 {
-		began = time.Now()
-		if _, err := s.take(ctx, 0, group, func(int) float64 { return s.Rate / 100 }); err != nil {
-			return 0, err
-		}
-		if took := time.Since(began); took > groupTime/4 {
-			const century = float64(100 * 365 * 24 * time.Hour)
-			return setup + time.Duration(min(century, float64(took)*float64(steps)/float64(group))), nil
-		}
-	}
-}

@@ -236,12 +236,3 @@ func TestParseHidden(t *testing.T) {
 		}
 	}
 }
-
-func TestEstimateGrowsWithTheSteps(t *testing.T) {
-	job := small(wave, "")
-	short := must(Estimate(t.Context(), job))
-	job.Steps = MaxSteps
-	if long := must(Estimate(t.Context(), job)); short <= 0 || long < 100*short {
-		t.Errorf("%v for 400 steps, and %v for the most", short, long)
-	}
-}
