@@ -55,7 +55,7 @@ var latexRunes = map[rune]string{
 	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
 	'[': "{[}", ']': "{]}", '*': "{*}", '-': "-{}", '`': "{`}", '\'': "'{}", '"': `\texttt{"}`,
 	'±': `$\pm$`, '×': `$\times$`, '·': `$\cdot$`, '−': `$-$`, '≥': `$\geq$`, '≤': `$\leq$`, '√': `$\surd$`,
-	'α': `$\alpha$`, 'ε': `$\varepsilon$`, 'π': `$\pi$`, 'σ': `$\sigma$`, 'ℝ': `$\mathbf{R}$`,
+	'α': `$\alpha$`, 'ε': `$\varepsilon$`, 'ξ': `$\xi$`, 'π': `$\pi$`, 'σ': `$\sigma$`, 'ℝ': `$\mathbf{R}$`,
 	'²': `$^2$`, '³': `$^3$`, '₃': `$_3$`, '–': "--", '…': `\ldots{}`,
 }
 
