@@ -168,10 +168,10 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 	}
 	perCell := target.basis.Powers(widths)
 	seen := glimpse{sizes: make([]float64, len(perCell))}
-	var c []float64
+	var c, origin []float64
 	try := func(x []float64, value float64) {
 		for i := range t {
-			t[i] = (x[i] - centre[i]) * grid.Scale[i]
+			t[i] = (x[i] - origin[i]) * grid.Scale[i]
 		}
 		if e := math.Abs(target.basis.At(c, t) - value); e > seen.error && e <= wild*f.size {
 			seen.error = e
@@ -184,12 +184,10 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 			middle := max(0, min(math.Floor(y), float64(k-1))) + 0.5
 			centre[i], corner[i] = clamp(grid.coordinate(i, middle), side), clamp(grid.coordinate(i, middle+math.Copysign(0.49, y-middle)), side)
 		}
-		if isSolid && !solid.Contains(centre) {
-			continue
-		}
 		if !slices.Equal(centre, last) {
 			copy(last, centre)
-			c = target.at(c[:0], centre)
+			origin = expansionPoint(f.problem.Set, centre, grid.Scale)
+			c = target.at(c[:0], origin)
 			for i := range c {
 				if c[i] *= perCell[i]; math.Abs(c[i]) <= wild*f.size {
 					seen.sizes[i] = max(seen.sizes[i], math.Abs(c[i]))

@@ -33,10 +33,7 @@ func (f filler) fill(j, cell int) error {
 	for i, k := range c.Cell(cell) {
 		centre[i] = clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
 	}
-	places := [][]float64{centre, onSet}
-	if region, ok := f.target.problem.Set.(*domain.Region); ok && !region.Contains(centre) {
-		places = places[1:]
-	}
+	places := [][]float64{expansionPoint(f.target.problem.Set, centre, c.Grid.Scale), onSet}
 	if f.isolates {
 		places = nil
 	}
@@ -52,6 +49,20 @@ func (f filler) fill(j, cell int) error {
 	clear(coefficients)
 	coefficients[0] = value
 	return nil
+}
+
+// expansionPoint returns a cell's centre, or a region's nearest point to it, since the target may be undefined outside.
+func expansionPoint(set domain.Set, centre, scales []float64) []float64 {
+	const partsOfCell = 8
+	region, ok := set.(*domain.Region)
+	if !ok || region.Contains(centre) {
+		return centre
+	}
+	units := make([]float64, len(centre))
+	for i, scale := range scales {
+		units[i] = 1 / (partsOfCell * scale)
+	}
+	return region.Nearest(centre, units)
 }
 
 // pointNear returns a point of the set in a cell, or else in a cell found about then.

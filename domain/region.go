@@ -109,7 +109,7 @@ func (r *Region) tile() error {
 		split = false
 		for _, t := range r.tiles {
 			var halves []Piece
-			if !t.inside && r.wide(t.box) {
+			if !t.inside && !t.box.within(r.margins) {
 				halves = t.Split()
 			}
 			if halves == nil {
@@ -128,16 +128,6 @@ func (r *Region) tile() error {
 		r.tiles = next
 	}
 	return nil
-}
-
-// wide reports whether a box is worth halving.
-func (r *Region) wide(box Box) bool {
-	for a, side := range box {
-		if side.Hi-side.Lo > r.margins[a] {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *Region) weigh() {

@@ -133,3 +133,12 @@ func TestRegionFingerprint(t *testing.T) {
 		t.Error("the fingerprint does not follow the condition")
 	}
 }
+
+func TestRegionNearest(t *testing.T) {
+	r, units := region(t, 2, "0.25 <= x^2+y^2 <= 1"), []float64{1e-3, 1e-3}
+	for _, c := range [][3]float64{{0.9, 0.9, 0.9*math.Sqrt2 - 1}, {0.3, -0.2, 0.5 - math.Sqrt(0.13)}, {0.7, 0, 0}} {
+		if x := r.Nearest(c[:2], units); !r.Contains(x) || !(math.Hypot(x[0]-c[0], x[1]-c[1]) <= c[2]+3e-3) {
+			t.Errorf("the nearest to %v is %v", c[:2], x)
+		}
+	}
+}

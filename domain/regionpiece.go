@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/internal/splitmix"
@@ -68,4 +69,49 @@ func (p *regionPiece) Split() (parts []Piece) {
 		return PointBox(p.Point()).Pieces()
 	}
 	return parts
+}
+
+// Nearest returns about the point of the region that is nearest to x, with bounded effort.
+// Distances along each axis are in the given units, and less than one unit is not resolved.
+func (r *Region) Nearest(x, units []float64) []float64 {
+	distance := func(y []float64) (squared float64) {
+		for a := range y {
+			d := (y[a] - x[a]) / units[a]
+			squared += float64(d * d)
+		}
+		return squared
+	}
+	closest := func(p Piece) []float64 { return p.Box().clamp(slices.Clone(x)) }
+	best, stack := slices.Clone(r.known), r.Pieces()
+	for splits := 512 * len(x); len(stack) > 0 && splits > 0; {
+		piece := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		y := closest(piece)
+		if distance(y) >= distance(best) {
+			continue
+		}
+		if !FillsItsBox(piece) {
+			if !piece.Box().within(units) {
+				parts := piece.Split()
+				slices.SortFunc(parts, func(p, q Piece) int { return cmp.Compare(distance(closest(q)), distance(closest(p))) })
+				stack, splits = append(stack, parts...), splits-1
+				continue
+			}
+			y = piece.Point()
+		}
+		if distance(y) < distance(best) {
+			best = y
+		}
+	}
+	return best
+}
+
+// within reports whether no side is longer than its limit.
+func (b Box) within(lengths []float64) bool {
+	for a, side := range b {
+		if side.Hi-side.Lo > lengths[a] {
+			return false
+		}
+	}
+	return true
 }

@@ -117,10 +117,11 @@ func (a *approach) next(wanted, weights float64) int {
 }
 
 func (a *approach) calibrate(c *candidate) {
-	const margin = 1.02
+	// On a coarse grid the probes may all fall in singular cells, and so see nothing.
+	const margin, mostSurprise = 1.02, 8
 	a.calibrated = true
 	if forecast := a.Error(c.k, math.Inf(1)); forecast > 0 && c.bound() > 0 {
-		a.ratio = margin * c.bound() / forecast
+		a.ratio = min(margin*c.bound()/forecast, mostSurprise*max(a.ratio, 1))
 	}
 }
 

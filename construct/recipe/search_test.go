@@ -58,6 +58,8 @@ func TestAnErrorIsMetWithoutWaste(t *testing.T) {
 		{problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 1e-2}},
 		{problem.Spec{Target: "exp(-1e5*(x-0.61)^2)"}, recipe.Recipe{Error: 1e-3}},
 		{problem.Spec{Target: "sin(x+2*y)*z", On: "helix"}, recipe.Recipe{Error: 1e-4}},
+		{problem.Spec{Target: "log(x^2+y^2)", On: "[-1,1]^2", Where: "0.25 <= x^2+y^2 <= 1"}, recipe.Recipe{Error: 1e-3}},
+		{problem.Spec{Target: "x/(x^2+y^2)", On: "(cos(2*pi*t), sin(2*pi*t))"}, recipe.Recipe{Error: 1e-4}},
 		{problem.Spec{Target: "sqrt(1-x^2-y^2)", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}, recipe.Recipe{Error: 0.3}},
 	} {
 		r, err := build(t, c.Spec, c.Recipe)
