@@ -52,12 +52,11 @@ type fractal struct {
 	inside   vector // a typical point of the set; its corners would lie on the walls of grids
 }
 
-func (f *fractal) Dim() int                           { return len(f.bounds) }
-func (f *fractal) Bounds() Box                        { return f.bounds.Bounds() }
-func (f *fractal) String() string                     { return f.name }
-func (f *fractal) Sample(n int64, seed uint64) Points { return f.chart().sample(n, seed) }
-func (f *fractal) Pieces() []Piece                    { return []Piece{&fractalPiece{f, similarity{re: 1}}} }
-func (f *fractal) identify(w io.Writer)               { fmt.Fprintf(w, "fractal %s;", f.name) }
+func (f *fractal) Dim() int             { return len(f.bounds) }
+func (f *fractal) Bounds() Box          { return f.bounds.Bounds() }
+func (f *fractal) String() string       { return f.name }
+func (f *fractal) Pieces() []Piece      { return []Piece{&fractalPiece{f, similarity{re: 1}}} }
+func (f *fractal) identify(w io.Writer) { fmt.Fprintf(w, "fractal %s;", f.name) }
 
 func (f *fractal) dimension() (float64, bool) {
 	return math.Log(float64(len(f.maps))) / -math.Log(f.ratio), true

@@ -9,16 +9,43 @@ import (
 	"github.com/evalgpu/evalgpu/formula"
 )
 
+func (f *fractal) Sample(n int64, seed uint64) Points {
+	length := f.wordLength()
+	return &Stratified{Count: n, Seed: seed, Chart: formula.Compile(f.chart()...), shortcut: func(t float64) vector { return f.at(t, length) }}
+}
+
+// wordLength is the number of maps that a point of the chart comes from.
+func (f *fractal) wordLength() int {
+	const inputBits = 48
+	return int(inputBits / math.Log2(max(float64(len(f.maps)), 1/f.ratio)))
+}
+
+// at is the chart at t. It looks each map up, where a formula must try them all.
+func (f *fractal) at(t float64, length int) vector {
+	re, im, x, y, z := 1.0, 0.0, 0.0, 0.0, 0.0 // similarity.after, kept in registers
+	for range length {
+		t = float64(t * float64(len(f.maps)))
+		m := &f.maps[min(int(t), len(f.maps)-1)]
+		t -= math.Floor(t)
+		x += float64(re*m.shift[0]) - float64(im*m.shift[1])
+		y += float64(im*m.shift[0]) + float64(re*m.shift[1])
+		z += float64(re * m.shift[2])
+		re, im = float64(re*m.re)-float64(im*m.im), float64(im*m.re)+float64(re*m.im)
+	}
+	point := vector{x, y, z}
+	f.bounds.clamp(point[:f.Dim()])
+	return point
+}
+
 // chart reads its input's digits, in base len(maps), as a word of maps, and
 // applies the word to the origin. A finite word keeps that point on the set.
 // Equal stretches of input go to equal parts of the set.
 func (f *fractal) chart() chart {
-	const inputBits = 48
 	var program letProgram
 	// The word so far is the similarity (re, im, point), as in similarity.after.
 	rest, re, im, point := "t", "1", "0", [3]string{"0", "0", "0"}
 	turns := slices.ContainsFunc(f.maps, func(m similarity) bool { return m.im != 0 })
-	for range int(inputBits / math.Log2(max(float64(len(f.maps)), 1/f.ratio))) {
+	for range f.wordLength() {
 		digit := program.let("%s*%d", rest, len(f.maps))
 		rest = program.let("%s - floor(%[1]s)", digit)
 		pick := func(field func(similarity) float64) string { return program.let("%s", f.choice(digit, field)) }

@@ -21,6 +21,9 @@ type Stratified struct {
 	Seed  uint64
 	// Chart maps [0,1)^Inputs onto the set.
 	Chart *formula.Code
+
+	// shortcut, if set, is a faster way to the same bits for a chart with one input.
+	shortcut func(t float64) vector
 }
 
 // Dim returns the number of a point's coordinates.
@@ -31,6 +34,16 @@ func (s *Stratified) Len() int64 { return s.Count }
 
 // Fill implements [Points].
 func (s *Stratified) Fill(first int64, n int, columns []float64, stride int) {
+	if s.shortcut != nil {
+		s.Unit(first, n, columns, stride)
+		for i, t := range columns[:n] {
+			x := s.shortcut(t)
+			for a := range s.Dim() {
+				columns[a*stride+i] = x[a]
+			}
+		}
+		return
+	}
 	const step = 256 // keeps the chart's registers in cache
 	buffer := chartRegisters.Get().(*[]float64)
 	defer chartRegisters.Put(buffer)

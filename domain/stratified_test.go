@@ -49,3 +49,21 @@ func TestAnyCountIntegratesWithoutBias(t *testing.T) {
 		}
 	})
 }
+
+// A GPU and the search run the chart, and must meet the points that the host made.
+func TestAFractalsSampleIsThatOfItsChart(t *testing.T) {
+	const n = 3000
+	for _, name := range []string{"cantor", "koch", "sierpinski", "carpet", "menger"} {
+		set, err := domain.Parse(name, domain.ReadOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sample := set.Sample(n, 5).(*domain.Stratified)
+		got, want := make([]float64, n*set.Dim()), make([]float64, n*set.Dim())
+		sample.Fill(0, n, got, n)
+		(&domain.Stratified{Count: n, Seed: 5, Chart: sample.Chart}).Fill(0, n, want, n)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: the points differ", name)
+		}
+	}
+}

@@ -132,7 +132,9 @@ type fresh struct {
 func (f fresh) fill(ctx context.Context, step int, batch []float64) error {
 	r := random(f.seed, forBatches, step)
 	if all, ok := f.all.(*domain.Stratified); ok {
-		(&domain.Stratified{Count: int64(f.batch), Seed: r.Uint64(), Chart: all.Chart}).Fill(0, f.batch, batch, f.batch)
+		sample := *all
+		sample.Count, sample.Seed = int64(f.batch), r.Uint64()
+		sample.Fill(0, f.batch, batch, f.batch)
 	} else {
 		f.independent(r, batch, f.batch)
 	}
