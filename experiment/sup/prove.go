@@ -15,7 +15,8 @@ import (
 type Proving int
 
 const (
-	// ProveAuto does so if no construction's bound holds and the set has at most three dimensions.
+	// ProveAuto does so if no construction's bound holds and the set has at most three dimensions,
+	// and on a cloud of up to 100,000 points, where it makes the sup exact.
 	ProveAuto Proving = iota
 	// ProveAlways does so in any case. The report has the smaller of the bounds.
 	ProveAlways
@@ -56,8 +57,9 @@ func dimension(set domain.Set) float64 {
 // witness, or a better one that the proof led to.
 func (m *measurement) prove(ctx context.Context, p *engine.Program, witness candidate) (candidate, error) {
 	f, isFormula := m.Target.(*formula.Formula)
+	cloud := m.smallCloud()
 	switch auto := m.Prove == ProveAuto; {
-	case m.Prove == ProveNever || auto && m.report.Sup.Upper != nil:
+	case m.Prove == ProveNever || auto && m.report.Sup.Upper != nil && (cloud == nil || m.isExact(witness, cloud)):
 		return witness, nil
 	case !isFormula:
 		m.note("No bound is proved from the weights, since the target is not a formula.")
@@ -67,7 +69,13 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 		return witness, nil
 	}
 	began := time.Now()
-	result, err := proof.Prove(ctx, m.net, f, m.Set, proof.Options{Time: m.ProofTime, Threads: m.Engine.Threads, Lower: witness.err})
+	var result *proof.Result
+	var err error
+	if cloud != nil {
+		result, err = m.boundEach(ctx, p, f, cloud)
+	} else {
+		result, err = proof.Prove(ctx, m.net, f, m.Set, proof.Options{Time: m.ProofTime, Threads: m.Engine.Threads, Lower: witness.err})
+	}
 	if err != nil {
 		return witness, err
 	}

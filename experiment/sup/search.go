@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/interval"
@@ -52,17 +53,12 @@ func (m *measurement) bestNear(ctx context.Context, p *engine.Program, worst []c
 // is largest both there and as it was seen, so that running the network at the
 // witness shows the error too.
 func (m *measurement) confirm(ctx context.Context, candidates []candidate) (witness candidate, err error) {
-	exact, err := engine.Load(ctx, m.net, nil, engine.Options{Device: "cpu", Precision: engine.Exact, Threads: m.Engine.Threads})
-	if err != nil {
-		return witness, err
-	}
-	defer func() { err = errors.Join(err, exact.Close()) }()
 	var x []float64
 	for _, c := range candidates {
 		x = append(x, c.x...)
 	}
-	y := make([]float64, len(candidates))
-	if err := exact.Predict(ctx, x, y); err != nil {
+	y, err := m.exactOutputs(ctx, x)
+	if err != nil {
 		return witness, err
 	}
 	best := -1.0
@@ -78,20 +74,30 @@ func (m *measurement) confirm(ctx context.Context, candidates []candidate) (witn
 	return witness, nil
 }
 
+// exactOutputs returns the network's outputs at the points x, rounded only at the end.
+func (m *measurement) exactOutputs(ctx context.Context, x []float64) ([]float64, error) {
+	exact, err := engine.Load(ctx, m.net, nil, engine.Options{Device: "cpu", Precision: engine.Exact, Threads: m.Engine.Threads})
+	if err != nil {
+		return nil, err
+	}
+	y := make([]float64, len(x)/m.net.Inputs)
+	return y, errors.Join(exact.Predict(ctx, x, y), exact.Close())
+}
+
+// aroundOutput encloses the number that was rounded to y.
+func aroundOutput(y float64) interval.Interval {
+	return interval.Interval{Lo: math.Nextafter(y, math.Inf(-1)), Hi: math.Nextafter(y, math.Inf(1))}
+}
+
 // errorAtLeast bounds from below the error at x, where the network's output rounds to y.
 func (m *measurement) errorAtLeast(x []float64, y float64) float64 {
 	value := interval.Point(m.Target.At(x))
 	if f, ok := m.Target.(*formula.Formula); ok {
-		point := make([]formula.Interval, len(x))
-		for a := range x {
-			point[a] = interval.Point(x[a])
-		}
-		if enclosure := f.Enclose(point); enclosure.IsFinite() {
+		if enclosure := f.Enclose(domain.PointBox(x)); enclosure.IsFinite() {
 			value = enclosure
 		}
 	}
-	output := interval.Interval{Lo: math.Nextafter(y, math.Inf(-1)), Hi: math.Nextafter(y, math.Inf(1))}
-	return output.Sub(value).Abs().Lo
+	return aroundOutput(y).Sub(value).Abs().Lo
 }
 
 // errorsAt returns the errors as p sees them at the points x, row after row.
