@@ -1,7 +1,9 @@
 package construct
 
 import (
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/gadget"
@@ -66,13 +68,16 @@ func (g *Guarantee) boundWeights(net *network.Network, option float64) (*network
 	return bounded, err
 }
 
-// noteClass says where a network is outside Nagler and Langer's class.
+// noteClass says where a network is outside Nagler and Langer's class, and which flag brings it in.
 func (g *Guarantee) noteClass(net *network.Network, maxWeight float64) {
-	if largest := net.Size().MaxWeight; maxWeight == 0 && largest > float64(max(g.N, 2)) {
-		g.note("The weights reach %.2g, and the theorem's class bounds them by a power of N; --max-weight bounds them.", largest)
+	var ways []string
+	if maxWeight == 0 && net.Size().MaxWeight > float64(max(g.N, 2)) {
+		ways = append(ways, "large weights (--max-weight)")
 	}
 	if y := g.Layout; y.Packing < g.L && y.Slabs == g.L {
-		g.note("A weight holds %d of the table's entries, where the theorem packs L = %d into longer words (--word-bits 0), so the table is %.2g times as wide as in its class.",
-			y.Packing, g.L, math.Sqrt(float64(g.L)/float64(y.Packing)))
+		ways = append(ways, fmt.Sprintf("a table %.2g× as wide (--word-bits 0)", math.Sqrt(float64(g.L)/float64(y.Packing))))
+	}
+	if len(ways) > 0 {
+		g.note("Outside the theorem's class: %s.", strings.Join(ways, ", "))
 	}
 }

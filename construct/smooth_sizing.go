@@ -37,11 +37,11 @@ func (g *Guarantee) tile(ctx context.Context, target *expander, o SmoothOptions)
 	g.Saturated = tiles.isolates || g.Grid.K >= min(floor, finest)
 	switch k := g.Grid.K; {
 	case tiles.isolates:
-		g.note("The size is saturated: each of the %d points has a cell to itself, which holds the target's value there.", t.points)
+		g.note("The size is saturated: each of the %d points has a cell to itself.", t.points)
 	case k >= floor:
 		g.note("The size is saturated: with K = %d the error is at the floor that float64 sets.", floor)
 	case k == finest:
-		g.note("The size is saturated: float64 leaves room for the ramps of at most %d cells a side on this set.", finest)
+		g.note("The size is saturated: on this set float64 has room for the ramps only up to K = %d.", finest)
 	case k == 1 && o.K == 0:
 		g.note("With two cells a side the set meets more than N²L² = %d of them, so the network has one.", budget)
 	}
