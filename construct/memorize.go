@@ -17,6 +17,9 @@ import (
 	"github.com/evalgpu/evalgpu/network"
 )
 
+// MemorizationTheorem is the name of the theorem in a guarantee from [Memorize].
+const MemorizationTheorem = "Nagler–Langer, Proposition 3.4"
+
 // MemorizeOptions are the choices of [Memorize]. None must be set.
 type MemorizeOptions struct {
 	// N and L are the parameters for width and depth, and hold N²L² points. One that
@@ -44,7 +47,7 @@ func Memorize(ctx context.Context, table *domain.Table, o MemorizeOptions) (*Res
 	if err != nil {
 		return nil, err
 	}
-	g := &Guarantee{Theorem: Theorem{Name: "Nagler–Langer, Proposition 3.4"}, Layout: &Layout{}}
+	g := &Guarantee{Theorem: Theorem{Name: MemorizationTheorem}, Layout: &Layout{}}
 	if g.N, g.L, err = o.parameters(len(rows)); err != nil {
 		return nil, err
 	}

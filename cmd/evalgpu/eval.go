@@ -48,7 +48,7 @@ func evalCommand() *cobra.Command {
 			return nil, p, refusal.Errorf("the flag %s is for constructing a network, and %s is given; leave one out", name, path)
 		}
 		if net, err = netfile.Load(path); err == nil {
-			p, err = problemFlags.resolveFor(net)
+			p, err = problemFlags.resolveFor(net, path)
 		}
 		return net, p, err
 	}

@@ -151,7 +151,22 @@ func TestMemorizeReturnsTheLabels(t *testing.T) {
 	if _, err := fmt.Sscan(succeeds(t, "predict", path, table, "--columns", "a,b"), &got[0], &got[1], &got[2]); err != nil || fmt.Sprintf("%.2f", got) != "[1.25 7.50 -2.00]" {
 		t.Errorf("got %v, %v", got, err)
 	}
+	refuses(t, "run predict", "eval", path)
 	refuses(t, "row 3", "memorize", writeFile(t, "twice.csv", "1,2\n3,4\n1,5\n"), "-o", path)
+}
+
+func TestASavedNetworkFindsItsPointsFromAnotherFolder(t *testing.T) {
+	folder := filepath.Dir(writeFile(t, "points.csv", "x,y\n0.1,0.2\n0.7,0.4\n0.5,0.9\n"))
+	path, lone := filepath.Join(folder, "net.safetensors"), filepath.Join(t.TempDir(), "net.safetensors")
+	t.Chdir(folder)
+	for _, out := range []string{path, lone} {
+		succeeds(t, "construct", "--target", "x*y", "--on", "points.csv", "-N", "2", "-L", "2", "-o", out)
+	}
+	t.Chdir(t.TempDir())
+	if r := decoded[sup.Report](t, "eval", path); r.Theorem == nil {
+		t.Errorf("the guarantee was lost: %v", r.Notes)
+	}
+	refuses(t, "give that file's path with --on", "eval", lone)
 }
 
 func TestCoverSavesItsCells(t *testing.T) {

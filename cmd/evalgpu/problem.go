@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"github.com/evalgpu/evalgpu/construct"
@@ -65,10 +69,23 @@ func (f *problemFlags) resolve() (problem.Problem, error) {
 }
 
 // resolveFor returns the problem that a saved network remembers, overridden by the flags.
-func (f *problemFlags) resolveFor(net *network.Network) (problem.Problem, error) {
+// A remembered point file that is not in the working directory may be beside the network, at path.
+func (f *problemFlags) resolveFor(net *network.Network, path string) (problem.Problem, error) {
 	spec := f.over(construct.SpecOf(net))
+	if g, _ := construct.GuaranteeOf(net); spec.Target == "" && g != nil && g.Theorem.Name == construct.MemorizationTheorem {
+		return problem.Problem{}, refusal.Errorf("this network memorizes a table, so it has labels and no target; run predict on the table's points, or name a formula with --target and the points with --on")
+	}
 	if spec.Target == "" {
 		return problem.Problem{}, refusal.Errorf("this network does not remember a target; name one with --target, and its set with --on")
 	}
-	return spec.WithSet(net.Inputs).Resolve()
+	p, err := spec.WithSet(net.Inputs).Resolve()
+	if !errors.Is(err, fs.ErrNotExist) || f.cmd.Flags().Changed("on") {
+		return p, err
+	}
+	beside := spec
+	beside.On = filepath.Join(filepath.Dir(path), spec.On)
+	if p, err = beside.Resolve(); errors.Is(err, fs.ErrNotExist) {
+		return p, refusal.Errorf("the network was made for the points of %s, which is neither here nor beside it; give that file's path with --on", spec.On)
+	}
+	return p, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -129,7 +130,7 @@ func (t *training) prepare() (err error) {
 	case t.data != "":
 		err = t.readTable()
 	case model != nil:
-		job.Problem, err = t.problem.resolveFor(model)
+		job.Problem, err = t.problem.resolveFor(model, cmp.Or(t.like, t.from))
 	default:
 		job.Problem, err = t.problem.resolve()
 	}
