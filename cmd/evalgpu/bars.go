@@ -56,8 +56,10 @@ func (b *bars) report(stage string, done, total int64) {
 		return
 	}
 	if b.bar == nil {
+		// Without the count, a bar is drawn only when its percentage changes, and a long run looks stuck.
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.out), progressbar.OptionSetDescription(stage),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetPredictTime(true))
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetPredictTime(true), progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(16)) // leaves the line within 80 columns
 	}
 	if b.bar.GetMax64() != total {
 		b.bar.ChangeMax64(total)
