@@ -160,6 +160,9 @@ func (t *training) readTable() (err error) {
 	if t.job.Table, err = domain.ReadTable(t.data, read); err != nil {
 		return err
 	}
+	if names := t.job.Table.Names; names != nil && read.Columns == nil {
+		read.Notice(fmt.Sprintf("%s: the label is the last column, %q; --columns chooses another order", t.data, names[len(names)-1]))
+	}
 	spec := t.problem.over(problem.Spec{})
 	spec.Columns, spec.Transpose, spec.Decimal = nil, false, "" // they were the table's
 	if spec.Target != "" {

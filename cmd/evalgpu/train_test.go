@@ -51,6 +51,9 @@ func TestTrainingOnATable(t *testing.T) {
 	if screen := succeeds(t, append(args, "--target", "1000*max(x-1970,0)", "--on", "[1950,1999]")...); !strings.Contains(screen, "Fit") || !strings.Contains(screen, "Sup error") {
 		t.Error(screen)
 	}
+	if _, _, stderr := evalgpu(t, args...); !strings.Contains(stderr, `the label is the last column, "price"`) {
+		t.Errorf("the label is not named: %q", stderr)
+	}
 	refuses(t, "as it is", append(args, "--noise", "1")...)
 	refuses(t, "name a target", append(args, "--where", "x < 1970")...)
 	refuses(t, "overwrite its data", append(args, "-o", table)...)
