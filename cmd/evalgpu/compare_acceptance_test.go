@@ -5,17 +5,22 @@ package main
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/evalgpu/evalgpu/experiment/compare"
 	"github.com/evalgpu/evalgpu/experiment/regress"
 )
 
-func TestTrainingAtTheConstructedSize(t *testing.T) {
-	dir := t.TempDir()
-	s := decoded[compare.Summary](t, "compare", "--target", "sin(2*pi*x)", "-N", "4", "-L", "4", "--seeds", "10", "-o", dir)
-	t.Log("\n" + succeeds(t, "report", dir))
+// Training at the constructed size works, and the whole comparison takes under five minutes.
+func BenchmarkTargetComparison(b *testing.B) {
+	dir := b.TempDir()
+	s := decoded[compare.Summary](b, "compare", "--target", "sin(2*pi*x)", "-N", "4", "-L", "4", "--seeds", "10", "-o", dir)
+	if took := b.Elapsed(); took > 5*time.Minute {
+		b.Errorf("it took %v", took)
+	}
+	b.Log("\n" + succeeds(b, "report", dir))
 	if r := s.Rows[1]; r.Name != compare.Trained || r.Runs != 10 || r.Dead+r.Diverged > 0 || !(*r.SupLower.Median < 0.01) {
-		t.Errorf("%s: %d runs, %d dead, %d diverged, median %v", r.Name, r.Runs, r.Dead, r.Diverged, *r.SupLower.Median)
+		b.Errorf("%s: %d runs, %d dead, %d diverged, median %v", r.Name, r.Runs, r.Dead, r.Diverged, *r.SupLower.Median)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // evalgpu runs the command in this process.
-func evalgpu(t *testing.T, args ...string) (status int, stdout, stderr string) {
+func evalgpu(t testing.TB, args ...string) (status int, stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
 	status = run(t.Context(), args, &out, &errs)
@@ -18,7 +18,7 @@ func evalgpu(t *testing.T, args ...string) (status int, stdout, stderr string) {
 }
 
 // succeeds returns the standard output of a command that must exit with 0.
-func succeeds(t *testing.T, args ...string) string {
+func succeeds(t testing.TB, args ...string) string {
 	t.Helper()
 	status, stdout, stderr := evalgpu(t, args...)
 	if status != 0 {
@@ -28,7 +28,7 @@ func succeeds(t *testing.T, args ...string) string {
 }
 
 // decoded runs a command with --json, whose output must be one object.
-func decoded[T any](t *testing.T, args ...string) (result T) {
+func decoded[T any](t testing.TB, args ...string) (result T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(succeeds(t, append(args, "--json")...)), &result); err != nil {
 		t.Fatalf("%q: %v", args, err)
