@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -65,6 +66,12 @@ func addReadFlags(flags *pflag.FlagSet, o *domain.ReadOptions) {
 	flags.StringVar(&o.Decimal, "decimal", "", "the point file's decimal mark, '.' or ',', where that is ambiguous")
 }
 
+func sameFile(a, b string) bool {
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
+}
+
 // A count is a positive whole number that may be written as 1e7.
 type count int64
 
@@ -78,6 +85,19 @@ func (c *count) Set(text string) error {
 	}
 	*c = count(v)
 	return nil
+}
+
+// A size is a count that is held in an int.
+type size int
+
+func (s *size) Type() string   { return "count" }
+func (s *size) String() string { return strconv.Itoa(int(*s)) }
+
+func (s *size) Set(text string) error {
+	var c count
+	err := c.Set(text)
+	*s = size(c)
+	return err
 }
 
 // A positive is a number whose zero stands for "not given", and so cannot be typed.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
@@ -21,7 +22,9 @@ func predictCommand() *cobra.Command {
 	addEngineFlags(cmd.Flags(), &options)
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if *path != "" {
+		if sameFile(*path, args[1]) {
+			return refusal.Errorf("the outputs would overwrite their points, %s; name another file with -o", args[1])
+		} else if *path != "" {
 			err = domain.CheckWritable(*path)
 		}
 		if err = errors.Join(err, options.Validate()); err != nil {

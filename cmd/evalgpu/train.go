@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -85,19 +84,6 @@ func addTrainFlags(flags *pflag.FlagSet, o *train.Options) {
 	flags.StringVar((*string)(&o.Schedule), "schedule", "", "of the rate: cosine (default), linear or constant")
 }
 
-// A size is a count that is held in an int.
-type size int
-
-func (s *size) Type() string   { return "count" }
-func (s *size) String() string { return fmt.Sprint(int(*s)) }
-
-func (s *size) Set(text string) error {
-	var c count
-	err := c.Set(text)
-	*s = size(c)
-	return err
-}
-
 // training is the train command's flags.
 type training struct {
 	cmd                            *cobra.Command
@@ -145,12 +131,6 @@ func (t *training) prepare() (err error) {
 		}
 	}
 	return errors.Join(err, t.measure.Validate())
-}
-
-func sameFile(a, b string) bool {
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
 }
 
 // readTable also takes a target, if one is named, to measure the network against.
