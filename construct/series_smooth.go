@@ -44,13 +44,20 @@ func (s *smoothSeries) copies(k int) int {
 func (s *smoothSeries) isolates(k int) bool { return s.isolating > 0 && k >= s.isolating }
 
 func (s *smoothSeries) Finest(weights float64) int {
-	const weightsPerCell = 4 // what covering and proving cost
+	// Covering and proving cost time too, the more so the longer the expansions that are multiplied.
+	weightsPerCell := 4 + coefficientCount(2*len(s.bounds), s.target.basis.Degree+1)/8
 	weights = min(weights, memoryBudget()/bytesPerWeight/2)
 	top := min(finestFittedGrid(s.bounds), s.target.gridAtFloor(s.bounds))
 	if s.isolating > 0 {
 		top = s.isolating
 	}
-	return whole.Largest(top, func(k int) bool { return s.Weights(k)+weightsPerCell*float64(s.copies(k))*s.cells(k) <= weights })
+	top = whole.Largest(top, func(k int) bool { return k == 1 || s.Weights(k)+weightsPerCell*float64(s.copies(k))*s.cells(k) <= weights })
+	// Enclosures are often too loose to show where the error reaches the floor.
+	aboveFloor := func(k int) bool { return s.glimpse(s.target, k, s.floor()/8).error > s.floor()/8 }
+	if s.isolating == 0 && top > 16 && !aboveFloor(top) && !aboveFloor(top-1) {
+		top = min(top, 1+whole.Largest(top, func(k int) bool { return k < 16 || aboveFloor(k) || aboveFloor(k-1) }))
+	}
+	return top
 }
 
 func (s *smoothSeries) Error(k int, giveUp float64) float64 {
