@@ -152,7 +152,7 @@ func (m *measurement) measure(ctx context.Context) (err error) {
 	}
 	largest := max(seen.worst[0].err, atWitness[0])
 	run.MaxError = finite(largest)
-	m.explain(largest, witness)
+	m.explain(largest, seen.worst[0].x, witness)
 	return nil
 }
 
@@ -170,10 +170,14 @@ func defaultSamples(p *engine.Program) int64 {
 	return 1_000_000
 }
 
-// explain says why, if the chosen arithmetic saw a worse error than the network has.
-func (m *measurement) explain(seen float64, witness candidate) {
+// explain says why, if the chosen arithmetic saw a worse error at x than the network has.
+func (m *measurement) explain(seen float64, x []float64, witness candidate) {
 	rounding := 0x1p-48 * math.Abs(m.Target.At(witness.x)) // a few units in the output's last place
 	if seen <= 1.01*witness.err+rounding {
+		return
+	}
+	if value := m.targetAround(x); value.Hi-value.Lo >= seen-witness.err {
+		m.note("The error %.4g seen at %v is not confirmed, because float64 cannot settle the target's value there, as beside a jump.", seen, x)
 		return
 	}
 	precision, bits := m.report.Run.Precision, network.Float64Bits

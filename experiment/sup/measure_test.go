@@ -206,3 +206,12 @@ func ExampleMeasure() {
 	fmt.Printf("between %.5f and %.5f\n", *report.Sup.Lower, *report.Sup.Upper)
 	// Output: between 0.01065 and 0.01065
 }
+
+// The condition holds on all of the set, and fails in float64 just below 1.
+func TestRoundingInTheTargetIsNotBlamedOnTheNetwork(t *testing.T) {
+	spec := problem.Spec{Target: "x/(1+x^2) < 0.5 ? 0 : 1", On: "[0.5,0.9999999999]"}
+	net, p := constructed(t, spec, recipe.Recipe{N: 2, L: 2, Smoothness: 2})
+	if notes := strings.Join(measured(t, net, p, sup.Options{}).Notes, " "); !strings.Contains(notes, "cannot settle the target's value") {
+		t.Errorf("the notes are %q", notes)
+	}
+}

@@ -91,13 +91,17 @@ func aroundOutput(y float64) interval.Interval {
 
 // errorAtLeast bounds from below the error at x, where the network's output rounds to y.
 func (m *measurement) errorAtLeast(x []float64, y float64) float64 {
-	value := interval.Point(m.Target.At(x))
+	return aroundOutput(y).Sub(m.targetAround(x)).Abs().Lo
+}
+
+// targetAround encloses the target's value at x, or else takes it as computed.
+func (m *measurement) targetAround(x []float64) interval.Interval {
 	if f, ok := m.Target.(*formula.Formula); ok {
 		if enclosure := f.Enclose(domain.PointBox(x)); enclosure.IsFinite() {
-			value = enclosure
+			return enclosure
 		}
 	}
-	return aroundOutput(y).Sub(value).Abs().Lo
+	return interval.Point(m.Target.At(x))
 }
 
 // errorsAt returns the errors as p sees them at the points x, row after row.
