@@ -58,7 +58,7 @@ func (b *bounder) at(x []float64) (y, f interval.Interval) {
 // it plans what to do with r next.
 func (b *bounder) bound(r *region, enough float64) {
 	y := b.output(r)
-	values, gradient := b.encloseTarget(r.box)
+	values, gradient := b.encloseTarget(r)
 	_, noise := y.split(b.dim)
 	d := doubt{network: noise, target: values.Width() / 2, gradient: gradient}
 	e := y.span.Sub(values)
@@ -80,7 +80,11 @@ func (b *bounder) bound(r *region, enough float64) {
 	}
 }
 
-func (b *bounder) encloseTarget(box domain.Box) (values interval.Interval, gradient []interval.Interval) {
+func (b *bounder) encloseTarget(r *region) (values interval.Interval, gradient []interval.Interval) {
+	if r.frame != nil {
+		return b.target.Enclose(r.frame), nil
+	}
+	box := r.box
 	if b.taylor == nil {
 		return b.target.Enclose(box), nil
 	}
@@ -119,6 +123,9 @@ func (b *bounder) linearError(r *region, y *form, gradient []interval.Interval) 
 
 // worstCorner returns the point of the box towards which the error rises, or falls.
 func (b *bounder) worstCorner(r *region, rising bool) []float64 {
+	if r.frame != nil {
+		return r.frame.Centre()
+	}
 	corner := r.box.Centre()
 	for a, x := range b.inputs {
 		v := x.centre

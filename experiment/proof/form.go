@@ -52,6 +52,8 @@ func within(span interval.Interval) form {
 	return f
 }
 
+func (f *form) isZero() bool { return f.span.Hi == 0 && f.span.Lo == 0 && len(f.terms) == 0 }
+
 // reach is the interval that the centre, the terms and the slack allow.
 func (f *form) reach() interval.Interval {
 	return around(f.centre, above(f.spread+f.slack+math.Abs(f.tail), 2))
@@ -59,14 +61,26 @@ func (f *form) reach() interval.Interval {
 
 func (f *form) measureSpread() {
 	if f.spread = 0; len(f.terms) > 0 {
-		f.spread = above(floats.Norm(f.terms, 1), len(f.terms))
+		f.spread = above(size(f.terms), len(f.terms))
 	}
+}
+
+// size is Σ|terms|. Four sums at once are that much faster than the one of floats.Norm.
+func size(terms []float64) float64 {
+	var a, b, c, d float64
+	for ; len(terms) >= 4; terms = terms[4:] {
+		a, b, c, d = a+math.Abs(terms[0]), b+math.Abs(terms[1]), c+math.Abs(terms[2]), d+math.Abs(terms[3])
+	}
+	for _, term := range terms {
+		a += math.Abs(term)
+	}
+	return a + b + c + d
 }
 
 // split returns the terms of the first dim symbols, and about how much all the rest can add.
 func (f *form) split(dim int) (linear []float64, noise float64) {
 	dim = min(dim, len(f.terms))
-	return f.terms[:dim], floats.Norm(f.terms[dim:], 1) + f.slack + math.Abs(f.tail)
+	return f.terms[:dim], size(f.terms[dim:]) + f.slack + math.Abs(f.tail)
 }
 
 // rectify applies a ReLU to a form whose span has both signs. For any slope in

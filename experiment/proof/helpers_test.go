@@ -3,6 +3,7 @@ package proof
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -66,6 +67,34 @@ func layers(inputs int, rows ...[][]float64) *network.Network {
 		net.Layers = append(net.Layers, layer)
 	}
 	return net
+}
+
+// mirrored is a deep network as training leaves it: pairs of nearly opposite neurons,
+// joined by matrices that keep lengths on average. Its weights' sizes multiply up, and its slopes do not.
+func mirrored(seed uint64, inputs, pairs, depth int) *network.Network {
+	r := rand.New(rand.NewPCG(seed, 2))
+	var all [][][]float64
+	for i := range depth + 1 {
+		var neurons [][]float64
+		for range pairs {
+			row := []float64{r.NormFloat64() / 4}
+			for j := 0; i == 0 && j < inputs; j++ {
+				row = append(row, r.NormFloat64())
+			}
+			for j := 0; i > 0 && j < pairs; j++ {
+				w := r.NormFloat64() / math.Sqrt(float64(pairs))
+				row = append(row, w, -w)
+			}
+			opposite := make([]float64, len(row))
+			for j := range row {
+				opposite[j], row[j] = r.NormFloat64()/100-row[j], row[j]+r.NormFloat64()/100
+			}
+			neurons = append(neurons, row, opposite)
+		}
+		all = append(all, neurons)
+	}
+	all[depth] = all[depth][:1]
+	return layers(inputs, all...)
 }
 
 // plus returns the network a + b. The shallower one must not be negative, since it is carried.

@@ -9,6 +9,25 @@ import (
 	"github.com/evalgpu/evalgpu/network"
 )
 
+// A layer has either a matrix or rows.
+type layer struct {
+	neurons int
+	matrix  matrix
+	rows    []row
+}
+
+func layersOf(net *network.Network) []layer {
+	layers, inputs := make([]layer, len(net.Layers)), net.Inputs
+	for i, from := range net.Layers {
+		l := layer{neurons: from.Outputs(), matrix: matrixOf(from, inputs)}
+		if l.matrix == nil {
+			l.rows = rowsOf(from)
+		}
+		layers[i], inputs = l, l.neurons
+	}
+	return layers
+}
+
 // A row is a neuron as a sum of float64 multiples of the previous layer. Input 0
 // is the constant 1, which carries the bias. Each limb of a long weight is a link of its own.
 type row []link
@@ -51,7 +70,7 @@ func (r row) sum(inputs []form) (f form, symbols int) {
 	exact := true
 	for _, l := range r {
 		in, w := &inputs[l.from], l.weight
-		if in.span.Hi == 0 && in.span.Lo == 0 && len(in.terms) == 0 {
+		if in.isZero() {
 			continue
 		}
 		product := float64(w * in.centre)

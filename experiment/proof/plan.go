@@ -11,6 +11,10 @@ import (
 // plan chooses where to cut the region that was just bounded, or returns nil if it
 // is too small. No choice made here can make a bound false.
 func (b *bounder) plan(r *region, d doubt) *cut {
+	zoomHelps := d.network > negligible*r.upper
+	if r.frame != nil && !zoomHelps {
+		return nil
+	}
 	if d.network > d.target {
 		if c := b.alongAxis(r); c != nil {
 			return c
@@ -19,7 +23,11 @@ func (b *bounder) plan(r *region, d doubt) *cut {
 			return c
 		}
 	}
-	return b.inHalf(r, d)
+	c := b.inHalf(r, d)
+	if c == nil && r.frame == nil && zoomHelps {
+		return &cut{zoom: true}
+	}
+	return c
 }
 
 // clears reports whether the kink crosses a region, over which its neuron moves by
@@ -60,11 +68,11 @@ func (b *bounder) alongAxis(r *region) *cut {
 // alongSlant starts a slab along a kink that is alone in the box or has a parallel
 // one, as the flanks of a ridge do.
 func (b *bounder) alongSlant(r *region) *cut {
-	const crowd = 32
-	if r.slab != nil || len(b.kinks) > crowd {
+	const tries = 32
+	if r.slab != nil || r.frame != nil {
 		return nil
 	}
-	for i, k := range b.kinks {
+	for i, k := range b.kinks[:min(len(b.kinks), tries)] {
 		if !k.clears(floats.Norm(k.terms, 1), k.noise) {
 			continue
 		}

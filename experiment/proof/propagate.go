@@ -7,25 +7,37 @@ import (
 )
 
 const (
-	// maxSymbols limits the symbols for neurons' errors. Later errors stay slack.
-	maxSymbols = 64
+	// A network gets so many symbols for its neurons' errors. Later errors stay slack.
+	symbolsPerLayer, fewestSymbols, mostSymbols = 16, 64, 2048
 	// negligible is the share of a form's spread below which the rest does not matter.
 	negligible = 0x1p-10
+	// faint is the share below which slack is only the rounding of the last few sums.
+	faint = 0x1p-36
+	// grain is the share of its centre that stands in for the spread of a form at a point.
+	grain = 0x1p-18
 )
 
 // A propagator carries forms through a network. It serves one goroutine.
 type propagator struct {
-	layers [][]row
-	dim    int
+	layers          []layer
+	dim, maxSymbols int
 
-	forms   [2][]form
-	terms   [2]arena
-	symbols int
+	forms      [2][]form
+	terms      [2]arena
+	rowTerms   arena
+	multiplier multiplier
+	symbols    int
+	bent       []int // the neurons of this layer whose ReLU a line replaced
 
 	// What the last run learnt of the neurons that may change sign in the region.
 	kinks     []kink
 	kinkTerms arena
 	blame     []float64 // by coordinate: its part in their spread
+}
+
+func newPropagator(layers []layer, dim int) propagator {
+	symbols := min(max(symbolsPerLayer*len(layers), fewestSymbols), mostSymbols)
+	return propagator{layers: layers, dim: dim, maxSymbols: dim + symbols, blame: make([]float64, dim)}
 }
 
 // A kink is where a neuron that is affine on the region, up to noise, is zero.
@@ -37,17 +49,21 @@ type kink struct {
 // An arena hands out zeroed slices that last until it is reset.
 type arena []float64
 
-func (a *arena) take(n int) []float64 {
+func (a *arena) take(n int) []float64 { return a.keep(nil, n) }
+
+func (a *arena) reset() { *a = (*a)[:0] }
+
+// keep returns a copy of terms, with zeros up to the length n.
+func (a *arena) keep(terms []float64, n int) []float64 {
 	if len(*a)+n > cap(*a) {
 		*a = make(arena, 0, 2*(cap(*a)+n))
 	}
 	first := len(*a)
 	*a = (*a)[:first+n]
-	clear((*a)[first:])
-	return (*a)[first : first+n : first+n]
+	kept := (*a)[first : first+n : first+n]
+	clear(kept[copy(kept, terms):])
+	return kept
 }
-
-func (a *arena) reset() { *a = (*a)[:0] }
 
 // run encloses the output, given the inputs. The result lasts until the next run.
 // It fails if a neuron may be beyond float64's range.
@@ -57,84 +73,119 @@ func (p *propagator) run(inputs []form) (output form, ok bool) {
 	p.symbols, p.kinks = p.dim, p.kinks[:0]
 	p.kinkTerms.reset()
 	clear(p.blame)
-	for i, rows := range p.layers {
+	for i, l := range p.layers {
 		previous, next, terms := p.forms[1-i%2], append(p.forms[i%2][:0], one), &p.terms[i%2]
 		terms.reset()
 		hidden := i < len(p.layers)-1
-		for _, r := range rows {
-			if i > 0 && r.carries() {
-				output = previous[r[0].from]
-				output.terms = append(terms.take(len(output.terms))[:0], output.terms...)
-			} else if output, ok = p.neuron(r, previous, terms, hidden); !ok {
+		if l.matrix != nil {
+			p.multiplier.multiply(l.matrix, previous)
+		}
+		p.bent = p.bent[:0]
+		for j := range l.neurons {
+			if i > 0 && l.matrix == nil && l.rows[j].carries() {
+				output = previous[l.rows[j][0].from]
+			} else if output = p.sum(l, j, previous, hidden); !output.span.IsFinite() {
 				return output, false
+			} else if hidden && p.activate(&output) {
+				p.bent = append(p.bent, len(next))
 			}
+			output.terms = terms.keep(output.terms, len(output.terms))
 			next = append(next, output)
+		}
+		if i < len(p.layers)-2 { // the output takes each error only once, so none could cancel
+			p.nameErrors(next, terms, l.matrix != nil)
 		}
 		p.forms[i%2] = next
 	}
 	return output, true
 }
 
-func (p *propagator) neuron(r row, inputs []form, terms *arena, hidden bool) (f form, ok bool) {
-	f, symbols := r.sum(inputs)
-	if !f.span.IsFinite() {
-		return f, false
+// sum encloses a neuron before its ReLU. Its terms last until the next sum.
+func (p *propagator) sum(l layer, j int, inputs []form, hidden bool) (f form) {
+	var symbols int
+	if l.matrix != nil {
+		f = p.multiplier.sum(j)
+	} else {
+		f, symbols = l.rows[j].sum(inputs)
 	}
-	if hidden && f.span.Hi <= 0 {
-		return form{}, true
+	if !f.span.IsFinite() || f.slack == 0 || hidden && f.span.Hi <= 0 {
+		return f
 	}
-	if f.slack == 0 {
-		return f, true
+	if l.matrix == nil {
+		p.rowTerms.reset()
+		f.terms = p.rowTerms.take(symbols)
+		l.rows[j].sumTerms(f.terms, inputs)
 	}
-	f.terms = terms.take(symbols)
-	r.sumTerms(f.terms, inputs)
 	f.measureSpread()
 	reach := f.reach()
-	if reach.IsFinite() {
-		f.span = f.span.Intersect(reach)
-	} else {
-		f, reach = within(f.span), f.span
+	if !reach.IsFinite() {
+		return within(f.span)
 	}
-	if hidden {
-		return p.activate(f, reach, terms), true
-	}
-	return f, true
-}
-
-// activate applies the ReLU.
-func (p *propagator) activate(f form, reach interval.Interval, terms *arena) form {
-	if f.span.Hi <= 0 {
-		return form{}
-	}
-	if f.span.Lo < 0 {
-		p.noteKink(&f)
-	}
-	// Behind a steep step the terms say less than the span, and only cost time.
-	positive := interval.Interval{Lo: max(f.span.Lo, 0), Hi: f.span.Hi}
-	if reach.Hi-max(reach.Lo, 0) > 2*(positive.Hi-positive.Lo) || f.span.Lo < 0 && len(f.terms) == 0 {
-		return within(positive)
-	}
-	if f.span.Lo < 0 {
-		f.rectify()
-	}
-	if len(f.terms) > 0 && f.slack > negligible*f.spread && p.symbols < p.dim+maxSymbols {
-		p.symbols++
-		named := terms.take(p.symbols)
-		copy(named, f.terms)
-		named[p.symbols-1], f.terms, f.slack = f.slack, named, 0
-		f.measureSpread()
-	}
+	f.span = f.span.Intersect(reach)
 	return f
 }
 
+// activate applies the ReLU, and reports whether a line and an error replaced it.
+func (p *propagator) activate(f *form) (bent bool) {
+	if f.span.Hi <= 0 {
+		*f = form{}
+		return false
+	}
+	if f.span.Lo < 0 {
+		p.noteKink(f)
+	}
+	// Behind a steep step, or under slack that can no longer be named, the terms say little and only cost time.
+	positive, radius := interval.Interval{Lo: max(f.span.Lo, 0), Hi: f.span.Hi}, f.spread+f.slack
+	steep := f.centre+radius-max(f.centre-radius, 0) > 2*(positive.Hi-positive.Lo)
+	if steep || f.span.Lo < 0 && (len(f.terms) == 0 || p.symbols == p.maxSymbols && f.slack > f.spread) {
+		*f = within(positive)
+		return false
+	}
+	if bent = f.span.Lo < 0; bent {
+		f.rectify()
+	}
+	return bent
+}
+
+// nameErrors turns a layer's slack into symbols. Slack grows with the sizes of the
+// weights, by a factor of 4 or so in each dense layer, while terms keep their signs and cancel.
+//
+// A ReLU's error is named at once. Rounding is named only when it begins to matter, and
+// then in the whole layer, since what one neuron kept would be back in all of the next.
+func (p *propagator) nameErrors(layer []form, terms *arena, dense bool) {
+	name := func(f *form) {
+		if p.symbols < p.maxSymbols {
+			p.symbols++
+			f.terms = terms.keep(f.terms, p.symbols)
+			f.terms[p.symbols-1], f.spread, f.slack = f.slack, above(f.spread+f.slack, 1), 0
+		}
+	}
+	for _, j := range p.bent {
+		name(&layer[j])
+	}
+	exceeds := func(f *form, share float64) bool {
+		return (dense || len(f.terms) > 0) && f.slack > share*(f.spread+grain*math.Abs(f.centre))
+	}
+	matters := false
+	for j := range layer {
+		matters = matters || exceeds(&layer[j], negligible)
+	}
+	for j := 0; matters && j < len(layer); j++ {
+		if exceeds(&layer[j], faint) {
+			name(&layer[j])
+		}
+	}
+}
+
 func (p *propagator) noteKink(f *form) {
-	linear, noise := f.split(p.dim)
+	linear := f.terms[:min(p.dim, len(f.terms))]
 	for j, term := range linear {
 		p.blame[j] += math.Abs(term) / (f.spread + f.slack)
 	}
-	if noise < negligible*f.spread {
-		k := kink{f.centre, noise, p.kinkTerms.take(p.dim)}
-		copy(k.terms, linear)
-		p.kinks = append(p.kinks, k)
+	if size(linear) < f.spread/2 {
+		return
+	}
+	if _, noise := f.split(p.dim); noise < negligible*f.spread {
+		p.kinks = append(p.kinks, kink{f.centre, noise, p.kinkTerms.keep(linear, p.dim)})
 	}
 }

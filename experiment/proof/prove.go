@@ -99,16 +99,13 @@ func Prove(ctx context.Context, net *network.Network, target *formula.Formula, s
 }
 
 func newBounders(net *network.Network, target *formula.Formula, set domain.Set, count int) []*bounder {
-	layers := make([][]row, len(net.Layers))
-	for i, layer := range net.Layers {
-		layers[i] = rowsOf(layer)
-	}
+	layers := layersOf(net)
 	taylor, _ := target.Taylor(target.Inputs(), 1) // without it, the bounds are of first order
 	dim, whole := set.Dim(), set.Bounds()
 	bounders := make([]*bounder, count)
 	for i := range bounders {
 		bounders[i] = &bounder{
-			propagator: propagator{layers: layers, dim: dim, blame: make([]float64, dim)},
+			propagator: newPropagator(layers, dim),
 			target:     target, taylor: taylor, whole: whole, slopes: make([]interval.Interval, dim),
 		}
 	}

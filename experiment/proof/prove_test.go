@@ -50,6 +50,25 @@ func TestDense(t *testing.T) {
 	closes(t, reference.Dense(2, 2, 64, 64, 64, 64, 1), parse("sin(2*pi*x1)*cos(pi*x2)"), domain.Cube(2, 0, 1), 5000)
 }
 
+func TestDeep(t *testing.T) {
+	net := mirrored(1, 1, 24, 48)
+	closes(t, net, parse("sin(2*pi*x)"), domain.Cube(1, 0, 1), 2000)
+	b := newBounders(net, parse("0"), domain.Cube(1, 0, 1), 1)[0]
+	if y, _ := b.at([]float64{0.3}); !(y.Width() < 1e-6) {
+		t.Errorf("at a single point the output is only known to lie in %v", y)
+	}
+}
+
+func TestInterpolant(t *testing.T) {
+	f := parse("sin(2*pi*x1)*cos(pi*x2)")
+	p := problem.Problem{Target: f, Set: domain.Cube(2, 0, 1)}
+	built, err := construct.Interpolate(t.Context(), p, 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	closes(t, built.Network, f, p.Set, 20_000)
+}
+
 func TestConstructedNetwork(t *testing.T) {
 	p := problem.Problem{Target: parse("sin(2*pi*x)"), Set: domain.Cube(1, 0, 1)}
 	built, err := construct.Continuous(t.Context(), p, construct.ContinuousOptions{N: 2, L: 3})
@@ -81,6 +100,20 @@ func TestCloudIsSettledOutright(t *testing.T) {
 	}
 	if r := closes(t, net, parse("x/2"), cloud, 600); !near(r.Upper, slices.Max(x)/2, 1e-15) {
 		t.Errorf("the bound is %v, and the error %v", r.Upper, slices.Max(x)/2)
+	}
+}
+
+// Both ramps rise between two neighbouring float64 values, the second one later by the lag.
+func TestRampsBetweenFloats(t *testing.T) {
+	const at, k = 0.75, 0x1p70
+	for _, lag := range []float64{0, 0.25, 1} {
+		net := layers(1, [][]float64{{-at, 1}},
+			[][]float64{{-1000, k}, {-1001, k}, {-1000 - lag, k}, {-1001 - lag, k}},
+			[][]float64{{0, 1, -1}, {0, 0, 0, 1, -1}}, [][]float64{{0, 1, -1}})
+		r, err := Prove(t.Context(), net, parse("-0.01"), domain.Box{{Lo: at, Hi: at + 0x1p-50}}, patient)
+		if want := lag + 0.01; err != nil || !(want <= r.Upper && r.Upper <= 1.02*want) {
+			t.Errorf("with the lag %v: %+v, %v; want a bound just above %v", lag, r, err, want)
+		}
 	}
 }
 

@@ -13,6 +13,9 @@ type region struct {
 	box   domain.Box
 	slab  *slab
 	piece domain.Piece
+	// A frame is a box between neighbouring float64 values, within which the network may
+	// still have ramps. If it is set, box counts from its lowest corner, and there is no slab.
+	frame domain.Box
 
 	upper float64 // the proved bound on the error
 	depth int
@@ -30,11 +33,12 @@ type slab struct {
 }
 
 // A cut divides a region where the coordinate axis, or else normal·x, equals at.
-// With a normal, the axis is its pivot.
+// With a normal, the axis is its pivot. A zoom instead makes the box a frame.
 type cut struct {
 	normal []float64
 	axis   int
 	at     float64
+	zoom   bool
 }
 
 func rootsOf(set domain.Set) []*region {
@@ -70,8 +74,15 @@ func (r *region) split() (parts []*region, ok bool) {
 	if c == nil {
 		return nil, false
 	}
+	if c.zoom {
+		part := &region{frame: r.box}
+		for _, side := range r.box {
+			part.box = append(part.box, side.Sub(interval.Point(side.Lo)))
+		}
+		return []*region{part}, true
+	}
 	for _, half := range []interval.Interval{{Lo: -inf, Hi: c.at}, {Lo: c.at, Hi: inf}} {
-		part := &region{box: slices.Clone(r.box)}
+		part := &region{box: slices.Clone(r.box), frame: r.frame}
 		if r.slab != nil {
 			part.slab = new(*r.slab)
 		} else if c.normal != nil {
@@ -152,5 +163,15 @@ func (r *region) inputs(forms []form, terms *arena) []form {
 		f.measureSpread()
 		forms[s.pivot] = f
 	}
+	for a, side := range r.frame {
+		forms[a] = shifted(forms[a], side.Lo)
+	}
 	return forms
+}
+
+// shifted returns the form of corner + x. Its tail keeps the bits that the centre has no room for.
+func shifted(x form, corner float64) form {
+	x.centre, x.tail = twoSum(corner, x.centre)
+	x.slack, x.span = above(x.slack, 0), x.span.Add(interval.Point(corner))
+	return x
 }

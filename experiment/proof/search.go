@@ -18,6 +18,8 @@ import (
 const (
 	// batchSize regions are split at once. It is fixed, so that the cores do not decide the result.
 	batchSize = 256
+	// A point costs as much as a region, so only the worst few of a batch are tried at one, and some of the rest.
+	probes, probeEvery = 16, 8
 	// maxBytes limits the open regions.
 	maxBytes     = 1 << 30
 	maxWitnesses = 8
@@ -115,7 +117,7 @@ func (s *search) splitWorst(ctx context.Context) error {
 	for _, b := range s.bounders {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; int(i) < len(steps) && ctx.Err() == nil && time.Since(s.began) < s.limit; i = next.Add(1) - 1 {
-				s.take(ctx, b, &steps[i], enough)
+				s.take(ctx, b, &steps[i], enough, i < probes || i%probeEvery == 0)
 			}
 		})
 	}
@@ -129,10 +131,9 @@ func (s *search) splitWorst(ctx context.Context) error {
 	return nil
 }
 
-// take tries a point of the region, splits it, and bounds the parts.
-func (s *search) take(ctx context.Context, b *bounder, t *step, enough float64) {
-	t.done, t.x = true, t.point()
-	t.y, t.f = b.at(t.x)
+// take splits a region and bounds the parts. It tries a point of it if asked to, or if there are none.
+func (s *search) take(ctx context.Context, b *bounder, t *step, enough float64, probe bool) {
+	t.done = true
 	if t.upper < inf || t.depth < 80*b.dim { // else it is a point for all purposes, and has no bound
 		t.parts, t.divisible = t.split()
 	}
@@ -140,6 +141,11 @@ func (s *search) take(ctx context.Context, b *bounder, t *step, enough float64) 
 		part.upper, part.depth = t.upper, t.depth+1
 		b.bound(part, enough)
 	}
+	if t.divisible && !probe {
+		return
+	}
+	t.x = t.point()
+	t.y, t.f = b.at(t.x)
 	if s.exact != nil && !t.divisible {
 		y := make([]float64, 1)
 		t.err = s.exact.Predict(ctx, t.x, y)
@@ -153,14 +159,8 @@ func (s *search) record(t *step) {
 		heap.Push(&s.open, t.region)
 		return
 	}
-	if e := t.y.Sub(t.f).Abs(); e.IsFinite() {
-		if e.Lo > s.lower {
-			s.lower, s.Witnesses = e.Lo, append(s.Witnesses, Witness{slices.Clone(t.x), e.Lo})
-		}
-		// A region's bound has some rounding that a point's may be spared.
-		s.floor = max(s.floor, e.Hi+16*ulp*t.f.Mag(), 0x1p20*underflow)
-	} else {
-		s.floor = inf
+	if t.x != nil {
+		s.recordPoint(t)
 	}
 	if !t.divisible {
 		s.settled, s.floor = max(s.settled, t.upper), max(s.floor, t.upper)
@@ -172,4 +172,17 @@ func (s *search) record(t *step) {
 			heap.Push(&s.open, part)
 		}
 	}
+}
+
+func (s *search) recordPoint(t *step) {
+	e := t.y.Sub(t.f).Abs()
+	if !e.IsFinite() {
+		s.floor = inf
+		return
+	}
+	if e.Lo > s.lower {
+		s.lower, s.Witnesses = e.Lo, append(s.Witnesses, Witness{slices.Clone(t.x), e.Lo})
+	}
+	// A region's bound has some rounding that a point's may be spared.
+	s.floor = max(s.floor, e.Hi+16*ulp*t.f.Mag(), 0x1p20*underflow)
 }

@@ -35,16 +35,18 @@ func randomNumber(t *rapid.T) float64 {
 
 func randomNetwork(t *rapid.T) *network.Network {
 	seed, inputs := rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 3).Draw(t, "inputs")
-	switch rapid.IntRange(0, 4).Draw(t, "kind") {
+	switch rapid.IntRange(0, 6).Draw(t, "kind") {
 	case 0:
 		return reference.Dense(seed, inputs, 40, 40, 6, 1) // more kinks than symbols
 	case 1:
 		net, _ := reference.Tangled(seed).Output(1)
 		return net
+	case 2:
+		return mirrored(seed, inputs, minDense/2, rapid.IntRange(2, 32).Draw(t, "layers"))
 	}
 	net := &network.Network{Inputs: inputs}
 	limbs := rapid.IntRange(1, 2).Draw(t, "limbs")
-	for _, width := range append(rapid.SliceOfN(rapid.IntRange(1, 4), 0, 4).Draw(t, "widths"), 1) {
+	for _, width := range append(rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 4, minDense + 1}), 0, 4).Draw(t, "widths"), 1) {
 		layer := network.Layer{Start: []int32{0}, Weights: network.Numbers{Limbs: limbs}, Bias: network.Numbers{Limbs: limbs}}
 		for range width {
 			for column := range int32(inputs) {
@@ -90,6 +92,13 @@ func randomPoint(t *rapid.T, box domain.Box) []float64 {
 
 // holds reports, in exact arithmetic, whether x is in the region.
 func (r *region) holds(x []float64) bool {
+	if r.frame != nil {
+		offsets := make([]float64, len(x))
+		for a, side := range r.frame {
+			offsets[a] = x[a] - side.Lo // exact for neighbours
+		}
+		return r.frame.Contains(x) && r.box.Contains(offsets)
+	}
 	if r.slab == nil || !r.box.Contains(x) {
 		return r.box.Contains(x)
 	}

@@ -1,0 +1,115 @@
+package proof
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/kernels"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+const (
+	// minDense is the fewest inputs, and neurons, for which matrix products pay.
+	minDense = 16
+	// panel is the number of inputs in one product.
+	panel = 128
+	lanes = kernels.LineBytes / 8
+)
+
+// A matrix is a layer with few zeros. It has one line for each input, whose entries
+// are that input's weights. Input 0 is the constant 1, as in a row.
+type matrix [][]float64
+
+// matrixOf returns nil for a layer that is small or sparse, or has long weights.
+func matrixOf(layer network.Layer, inputs int) matrix {
+	n := layer.Outputs()
+	if min(n, inputs) < minDense || 2*len(layer.Columns) < n*inputs || layer.Weights.Limbs > 1 || layer.Bias.Limbs > 1 {
+		return nil
+	}
+	m := matrix{layer.Bias.Values}
+	for range inputs {
+		m = append(m, make([]float64, n))
+	}
+	for i := range n {
+		for j := layer.Start[i]; j < layer.Start[i+1]; j++ {
+			m[layer.Columns[j]+1][i] = layer.Weights.Values[j]
+		}
+	}
+	return m
+}
+
+// A multiplier sums all neurons of a matrix at once, in the vector kernels. Unlike
+// a row it estimates the centre's rounding, so its sums are never exact.
+type multiplier struct {
+	memory  []float64
+	stepper *kernels.Stepper[float64]
+	live    []int
+	// The weights multiply each input's centre, its span's middle and its terms.
+	// Their sizes multiply its slack and its span's radius.
+	signed, sizes kernels.Step
+}
+
+// multiply does the work behind sum. The inputs must not lie in its memory.
+func (p *multiplier) multiply(m matrix, inputs []form) {
+	symbols := 0
+	p.live = p.live[:0]
+	for j := range inputs {
+		if !inputs[j].isZero() {
+			p.live, symbols = append(p.live, j), max(symbols, len(inputs[j].terms))
+		}
+	}
+	p.layOut(len(m[0]), 2+symbols)
+	relative := float64(len(p.live)+4) * ulp
+	for first := 0; first < len(p.live); first += panel {
+		live := p.live[first:min(first+panel, len(p.live))]
+		for k, j := range live {
+			copy(p.memory[p.signed.A.Index(0, k):], m[j])
+			sizes := p.memory[p.sizes.A.Index(0, k):][:len(m[j])]
+			for i, w := range m[j] {
+				sizes[i] = math.Abs(w)
+			}
+			in := &inputs[j]
+			middle, radius := centred(in.span)
+			to := p.line(p.signed.B, k)
+			to[0], to[1] = in.centre, middle
+			clear(to[2+copy(to[2:], in.terms):])
+			to = p.line(p.sizes.B, k)
+			clear(to)
+			to[0] = above(in.slack+math.Abs(in.tail)+relative*(math.Abs(in.centre)+in.spread), 5)
+			to[1] = above(radius+relative*math.Abs(middle), 2)
+		}
+		p.signed.Depth, p.sizes.Depth = len(live), len(live)
+		p.stepper.Run(&p.signed, nil)
+		p.stepper.Run(&p.sizes, nil)
+	}
+}
+
+// sum encloses neuron i of the last matrix. Its terms last until the next one.
+func (p *multiplier) sum(i int) form {
+	signed, sizes, n := p.line(p.signed.C, i), p.line(p.sizes.C, i), len(p.live)
+	return form{centre: signed[0], terms: signed[2:p.signed.Columns], slack: above(sizes[0], n), span: around(signed[1], above(sizes[1], n))}
+}
+
+func (p *multiplier) line(m kernels.Matrix, i int) []float64 {
+	return p.memory[m.Index(i, 0):][:m.Down]
+}
+
+// layOut gives both products their places, and clears their sums.
+func (p *multiplier) layOut(neurons, columns int) {
+	end := 0
+	place := func(lines, length int) kernels.Matrix {
+		m := kernels.Matrix{At: end, Down: (length + lanes - 1) / lanes * lanes, Across: 1}
+		end += lines * m.Down
+		return m
+	}
+	product := func(columns int) kernels.Step {
+		a, b, c := place(panel, neurons).Transposed(), place(panel, columns), place(neurons, columns)
+		return kernels.Step{Kind: kernels.StepProduct, Rows: neurons, Columns: columns, A: a, B: b, C: c, Start: c}
+	}
+	p.signed, p.sizes = product(columns), product(2)
+	if end > len(p.memory) {
+		p.memory = make([]float64, 2*end)
+		p.stepper = kernels.NewStepper(kernels.CPUs()[0], p.memory, nil, 0)
+	}
+	clear(p.memory[p.signed.C.At:p.signed.C.Index(neurons, 0)])
+	clear(p.memory[p.sizes.C.At:p.sizes.C.Index(neurons, 0)])
+}
