@@ -82,8 +82,12 @@ func continuousLayouts(dim int, o ContinuousOptions, wordLimit int) iter.Seq2[co
 // upTo yields 1 to last in steps of about one part in parts.
 func upTo(last, parts int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for n := 1; yield(min(n, last)) && n < last; n += 1 + n/parts {
+		for n := 1; n < last; n += 1 + n/parts {
+			if !yield(n) {
+				return
+			}
 		}
+		yield(last)
 	}
 }
 

@@ -157,7 +157,8 @@ func estimateModulusOnSet(p problem.Problem, radius float64) (omega float64, err
 		j := min(points.Len()-1, i+int64(math.Pow(float64(points.Len()), random.Float64())))
 		x, y, squared := domain.PointAt(points, i), domain.PointAt(points, j), 0.0
 		for axis, side := range box {
-			squared += math.Pow((x[axis]-y[axis])/(side.Hi-side.Lo), 2)
+			apart := (x[axis] - y[axis]) / (side.Hi - side.Lo)
+			squared += float64(apart * apart)
 		}
 		if squared > radius*radius {
 			continue

@@ -28,7 +28,8 @@ type Series interface {
 	// MayFit reports whether one of them is within a shape.
 	MayFit(k int, within Shape) bool
 	// Build constructs the network within a shape, or fails with [ErrNoLayout]. If it
-	// succeeds, it does so for every larger shape, with the same proved error.
+	// succeeds, it does so for every larger shape, with the same proved error. Only a
+	// continuous network with MaxWeight may not.
 	Build(ctx context.Context, k int, within Shape) (*Result, error)
 }
 

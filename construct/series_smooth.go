@@ -51,7 +51,9 @@ func (s *smoothSeries) Finest(weights float64) int {
 	if s.isolating > 0 {
 		top = s.isolating
 	}
-	top = whole.Largest(top, func(k int) bool { return k == 1 || s.Weights(k)+weightsPerCell*float64(s.copies(k))*s.cells(k) <= weights })
+	top = whole.Largest(top, func(k int) bool {
+		return k == 1 || s.Weights(k)+weightsPerCell*float64(s.copies(k))*s.cells(k) <= weights
+	})
 	// Enclosures are often too loose to show where the error reaches the floor.
 	aboveFloor := func(k int) bool { return s.glimpse(s.target, k, s.floor()/8).error > s.floor()/8 }
 	if s.isolating == 0 && top > 16 && !aboveFloor(top) && !aboveFloor(top-1) {

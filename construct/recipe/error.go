@@ -102,7 +102,7 @@ func mostPromising(ctx context.Context, approaches []*approach, wanted, toBeat f
 // next returns about the least K that should reach the error with fewer than so many weights, or 0.
 func (a *approach) next(wanted, weights float64) int {
 	// Each miss lengthens the least stride, in case the forecasts stay too hopeful.
-	first := a.tooCoarse + 1 + a.tooCoarse*(1<<a.misses)/64
+	first := max(a.tooCoarse+1, min(a.tooCoarse+1+a.tooCoarse*(1<<a.misses)/64, a.finest))
 	last := sort.Search(a.finest, func(k int) bool { return a.Weights(k+1) >= weights })
 	reaches := func(k int) bool { return a.Error(k, wanted/a.ratio) <= wanted/a.ratio }
 	for from := first; from <= last; from *= 2 {
@@ -133,6 +133,16 @@ func (a *approach) learn(c *candidate, wanted float64) {
 	}
 }
 
+// reach forecasts the error of the finest grids, or something above giveUp. It takes the
+// worst of several, since one may be lucky and have a wall on a cusp.
+func (a *approach) reach(giveUp float64) (worst float64) {
+	const grids = 8
+	for k := a.finest; k > a.finest-grids && k >= a.finest-a.finest/64 && worst < giveUp; k-- {
+		worst = max(worst, a.ratio*a.Error(k, giveUp/a.ratio))
+	}
+	return worst
+}
+
 // furthest returns the approach that should reach the least error, and that error. It checks
 // the forecast against a small network.
 func furthest(ctx context.Context, approaches []*approach) (best *approach, least float64, err error) {
@@ -143,9 +153,7 @@ func furthest(ctx context.Context, approaches []*approach) (best *approach, leas
 			if a.finest == 0 {
 				continue
 			}
-			// One grid may be lucky, with a wall on a kink or a jump.
-			unlucky := max(a.Error(a.finest, least/a.ratio), a.Error(a.finest-a.finest/64, least/a.ratio))
-			if reach := a.ratio * unlucky; reach < least {
+			if reach := a.reach(least); reach < least {
 				best, least = a, reach
 			}
 		}
@@ -164,7 +172,7 @@ func furthest(ctx context.Context, approaches []*approach) (best *approach, leas
 
 // unreachable words the refusal, with an error that leaves the forecasts room to be wrong.
 func unreachable(ctx context.Context, approaches []*approach, wanted float64) error {
-	const room, muchCoarser = 1.5, 16
+	const room, muchCoarser = 2, 16
 	a, least, err := furthest(ctx, approaches)
 	if err != nil {
 		return err

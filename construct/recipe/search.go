@@ -146,10 +146,10 @@ func (r Recipe) families(ctx context.Context, p problem.Problem) (families []*fa
 	for s, coefficients := first, 1.0; s <= last && (s <= 2 || coefficients <= mostCoefficients); s++ {
 		o.Smoothness = s
 		series, err := forecaster.Smooth(o)
-		if err != nil && s == first {
-			return nil, err
-		} else if err != nil {
+		if refusal.Is(err) && s > first {
 			break // the derivatives are too many
+		} else if err != nil {
+			return nil, err
 		}
 		families, coefficients = append(families, &family{series, Smooth, s, forecaster.Varies()}), coefficients*(float64(p.Set.Dim())+s)/s
 	}
