@@ -3,13 +3,18 @@
 CUDA := scripts/with-cuda.sh
 STANDIN := bin/standin/libcuda.so.1
 
-.PHONY: dist test-install test-slurm build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
+.PHONY: figures dist test-install test-slurm build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
 
 build:
 	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
 
 test:
 	go test ./...
+
+# docs/theorems.md and its pictures. It resumes from runs/theorems; remove that to measure anew.
+figures: build
+	mkdir -p docs/theorems
+	PATH="$(CURDIR)/bin:$$PATH" go run ./internal/figures
 
 # Release archives, in dist/.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

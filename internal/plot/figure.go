@@ -80,8 +80,12 @@ var colours = []color.NRGBA{
 	{0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff},
 }
 
-// There are five shapes to six colours, so thirty series differ.
-var shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
+// There are five shapes to six colours, so thirty series differ. Every other shape is open
+// and larger, so that a series does not hide the one before it where they agree.
+var shapes = []draw.GlyphStyle{
+	{Shape: draw.CircleGlyph{}, Radius: 2}, {Shape: draw.SquareGlyph{}, Radius: 3.2}, {Shape: draw.PyramidGlyph{}, Radius: 2.5},
+	{Shape: draw.TriangleGlyph{}, Radius: 3.5}, {Shape: draw.BoxGlyph{}, Radius: 2},
+}
 
 func (s Series) colour() color.NRGBA {
 	if s.Colour < 0 {

@@ -35,7 +35,9 @@ func (s Series) glyph() draw.GlyphStyle {
 	case Ring:
 		return draw.GlyphStyle{Color: s.colour(), Radius: 4, Shape: ring{}}
 	}
-	return draw.GlyphStyle{Color: s.colour(), Radius: 2, Shape: shapes[max(s.Colour, 0)%len(shapes)]}
+	style := shapes[max(s.Colour, 0)%len(shapes)]
+	style.Color = s.colour()
+	return style
 }
 
 // ring has a white rim, to stand out on a map.

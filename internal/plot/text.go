@@ -73,6 +73,9 @@ func (h powers) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
 	base, exponent, _ := strings.Cut(s, "^")
 	whole, _, _ := h.Box(s, style.Font)
 	style.Handler = h.Handler
+	if exponent != "" && style.YAlign == text.YTop {
+		at.Y -= 0.25 * style.Font.Size // or the exponent would touch the ticks above it
+	}
 	at.X, style.XAlign = at.X+vg.Length(style.XAlign)*whole, text.XLeft
 	h.Handler.Draw(c, base, style, at)
 	at.X += style.Width(base)

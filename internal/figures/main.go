@@ -1,0 +1,77 @@
+// Command figures writes docs/theorems.md and its pictures. It runs the evalgpu commands
+// that page.md.tmpl names, and takes every number from their JSON. Run it with `make figures`.
+package main
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"strings"
+	"text/template"
+)
+
+//go:embed page.md.tmpl
+var source string
+
+func main() {
+	log.SetFlags(0)
+	text, err := render(shell)
+	if err == nil {
+		err = os.WriteFile("docs/theorems.md", []byte(text), 0o644)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// shell runs a command as a reader would type it, and returns its JSON.
+func shell(command string) ([]byte, error) {
+	log.Print(command)
+	cmd := exec.Command("sh", "-c", command+" --json")
+	cmd.Stderr = os.Stderr
+	return cmd.Output()
+}
+
+// render writes the sections first, since the page opens with a count of their rates.
+func render(run func(command string) ([]byte, error)) (string, error) {
+	var page struct {
+		Sections             string
+		Rates, Close, Misses []rate
+	}
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"run": func(name, title, arguments string) (*experiment, error) {
+			e := &experiment{Name: name, Title: title}
+			e.Command = fmt.Sprintf("evalgpu %s -o runs/theorems/%s --plot docs/theorems/%[2]s.png", arguments, name)
+			output, err := run(e.Command)
+			if err == nil {
+				err = json.Unmarshal(output, e)
+			}
+			page.Rates = append(page.Rates, e.Rates()...)
+			return e, err
+		},
+		"list":      func(experiments ...*experiment) []*experiment { return experiments },
+		"number":    number,
+		"bound":     bound,
+		"tolerance": func() int { return tolerance },
+	}).Parse(source)
+	if err != nil {
+		return "", err
+	}
+	var sections, whole strings.Builder
+	if err := t.ExecuteTemplate(&sections, "sections", nil); err != nil {
+		return "", err
+	}
+	page.Sections = sections.String()
+	for _, r := range page.Rates {
+		if r.close() {
+			page.Close = append(page.Close, r)
+		} else {
+			page.Misses = append(page.Misses, r)
+		}
+	}
+	err = t.Execute(&whole, page)
+	return whole.String(), err
+}

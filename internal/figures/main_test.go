@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func TestThePageFollowsTheResults(t *testing.T) {
+	page, err := render(func(command string) ([]byte, error) {
+		switch {
+		case strings.Contains(command, "evalgpu compare"):
+			return []byte(`{"rows": [{"name": "trained", "sup_lower": {"median": 0.12399}, "sup_upper": {"median": 0.12401}, "l2": {"median": null}}]}`), nil
+		case strings.Contains(command, "evalgpu regress"):
+			return []byte(`{"rates": {"trained": {"fitted": null, "predicted": -0.8, "points": 2}}}`), nil
+		case strings.Contains(command, "cantor"):
+			return []byte(`{"series": [{"size": {"fitted": -1, "margin": 0.1, "predicted": -2, "points": 5}}]}`), nil
+		}
+		return []byte(`{"series": [{"size": {"fitted": -2.1, "predicted": -2}}]}`), nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]int{
+		"| Cantor set | −1.00 ± 0.10 | −2.00 | **−50%** | 5 |": 2, // a miss is at the top too
+		"trained | none | −0.80 | **no rate** | 2 |":           2,
+		"| Koch curve | −2.10 | −2.00 | +5% |":                 1,
+		"| 0.123 | 0.125 | none |":                             1,
+	} {
+		if got := strings.Count(page, text); got != want {
+			t.Errorf("%q is on the page %d times, want %d", text, got, want)
+		}
+	}
+}
+
+func TestAFailedCommandGivesNoPage(t *testing.T) {
+	failure := errors.New("exit status 1")
+	if _, err := render(func(string) ([]byte, error) { return []byte("{}"), failure }); !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+}
