@@ -35,7 +35,7 @@ func TestALongTrainingRunIsCutIntoQueues(t *testing.T) {
 func TestAFaultInTrainingIsNeverAResult(t *testing.T) {
 	needStandIn(t)
 	for _, fault := range []string{"STANDIN_FAIL_LAUNCH", "STANDIN_LOSE_DEVICE"} {
-		for _, launch := range []int{1, 2, 700} {
+		for _, launch := range []int{1, 5, 6, 700} { // the self-check takes the first four
 			t.Run(fmt.Sprint(fault, launch), func(t *testing.T) {
 				t.Setenv(fault, fmt.Sprint(launch))
 				if losses, err := trainLong(t, onGPU); err == nil || refusal.Is(err) || len(losses) > launch/2 {
