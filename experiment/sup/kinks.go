@@ -17,6 +17,8 @@ const (
 	kinkRounds, linesPerRound = 8, 16
 	// workPerRay is about how many weights a walk may read.
 	workPerRay = 1 << 19
+	// A walk takes fewestSteps in any case. Where that is far more work, there are fewer rounds.
+	fewestSteps = 4
 )
 
 // followKinks walks along lines through the worst points and through random ones,
@@ -31,8 +33,9 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 		work += len(layer.Columns) + layer.Outputs()
 	}
 	r := rand.New(rand.NewPCG(m.Seed, 1))
-	for range kinkRounds {
-		found, err := m.walkAll(ctx, land, land.rays(worst, r), max(workPerRay/work, 4))
+	steps := max(workPerRay/work, fewestSteps)
+	for range min(max(2*kinkRounds*workPerRay/(steps*work), 1), kinkRounds) {
+		found, err := m.walkAll(ctx, land, land.rays(worst, r), steps)
 		if err != nil {
 			return nil, err
 		}
