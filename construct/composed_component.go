@@ -1,5 +1,10 @@
 package construct
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Component is one let of a composition, or its result.
 type Component struct {
 	Name string `json:"name"`
@@ -14,6 +19,8 @@ type Component struct {
 	Smoothness float64 `json:"smoothness"`
 	K          int     `json:"K"`
 	Cells      int64   `json:"cells"`
+	// Saturated says that more cells would not help, as for a polynomial of low degree.
+	Saturated bool `json:"saturated"`
 	// Dimension is measured on the image that it reads. Parameters is what the
 	// formula and the set show that dimension to be at most.
 	Dimension  float64 `json:"dimension"`
@@ -36,15 +43,21 @@ func (c Component) RateDimension() (d float64, measured bool) {
 	return c.Parameters, false
 }
 
-// Hardest returns the component with the largest dimension over smoothness, whose
-// d* and s* give the rate (NL)^(−2s*/d*). Among equals it is the one with the
-// largest error. It is nil if all are affine.
-func Hardest(components []Component) (hardest *Component) {
-	most := -1.0
-	for i, c := range components {
-		if d, _ := c.RateDimension(); !c.Affine && (d/c.Smoothness > most || d/c.Smoothness == most && c.Error > hardest.Error) {
-			hardest, most = &components[i], d/c.Smoothness
-		}
+// Hardest returns the component with the largest dimension over smoothness, whose d* and
+// s* give the rate (NL)^(−2s*/d*). A saturated one counts only if all are, and among
+// equals the largest error decides. It is nil if all are affine.
+func Hardest(components []Component) *Component {
+	tables := slices.DeleteFunc(slices.Clone(components), func(c Component) bool { return c.Affine })
+	if len(tables) == 0 {
+		return nil
 	}
-	return hardest
+	hardness := func(c Component) float64 {
+		if d, _ := c.RateDimension(); !c.Saturated {
+			return d / c.Smoothness
+		}
+		return -1
+	}
+	return new(slices.MaxFunc(tables, func(a, b Component) int {
+		return cmp.Or(cmp.Compare(hardness(a), hardness(b)), cmp.Compare(a.Error, b.Error))
+	}))
 }

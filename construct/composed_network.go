@@ -86,7 +86,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 	}
 	g := &Guarantee{
 		Theorem: Theorem{Name: "Nagler–Langer, Theorem 4.4"}, Spec: p.problem.Spec, Problem: p.problem.Fingerprint(),
-		N: max(p.N, 1), L: p.slabs, Upper: new(p.upper()), Saturated: true,
+		N: max(p.N, 1), L: p.slabs, Upper: new(p.upper()),
 	}
 	for _, s := range p.steps {
 		c, err := p.describe(ctx, s.stage)
@@ -99,7 +99,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 		}
 		if s.plan != nil {
 			c.Smoothness, c.K, c.Cells = s.plan.Smoothness, s.plan.guarantee.Grid.K, s.plan.guarantee.Cells
-			g.Saturated = g.Saturated && s.plan.guarantee.Saturated
+			c.Saturated = s.plan.guarantee.Saturated
 			g.Cells, g.N = g.Cells+c.Cells, max(g.N, whole.CeilDiv(whole.CeilRoot(int(c.Cells), 2), g.L))
 		}
 		if !s.Sum {
@@ -107,7 +107,7 @@ func (p *composedPlan) result(ctx context.Context) (_ *Result, err error) {
 		}
 	}
 	if hardest := Hardest(g.Components); hardest != nil {
-		g.Smoothness = hardest.Smoothness
+		g.Smoothness, g.Saturated = hardest.Smoothness, hardest.Saturated
 		g.Dimension, _ = hardest.RateDimension()
 		if len(g.Components) == 1 {
 			g.note("The target has one component. Name its parts with let to give it more.")

@@ -75,6 +75,8 @@ func (m *model) unreachable(least float64) error {
 	advice := ""
 	if m.Smoothness != 0 && least > 0x1p-30 {
 		advice = ", and a higher smoothness may reach more"
+	} else if least > 0x1p-30 {
+		advice = ", and lets of fewer variables may reach more"
 	}
 	return refusal.Errorf("an error of %g is beyond float64 for this composition, or beyond the memory that a search may use; --error %.0e is within reach%s", m.Error, room*least, advice)
 }

@@ -37,7 +37,7 @@ type Piece interface {
 	// piece on a region's edge, which may hold none, can return one from near by.
 	Point() []float64
 	// Split returns smaller pieces that together contain this one. It returns nil
-	// for a single point, and for a piece too small for float64 to divide.
+	// for a single point, and for a piece too small for float64 to divide, or too costly.
 	Split() []Piece
 }
 

@@ -74,7 +74,7 @@ func (p *thickPiece) approach(fresh []Piece) {
 				next, least = i, gap
 			}
 		}
-		if best <= least+slack {
+		if best <= least+slack || p.crowded() {
 			return
 		}
 		if fresh = p.sources[next].piece.Split(); fresh == nil {
@@ -82,6 +82,14 @@ func (p *thickPiece) approach(fresh []Piece) {
 		}
 		p.sources = slices.Delete(p.sources, next, next+1)
 	}
+}
+
+// crowded reports whether the piece is too costly to divide. Where an image folds over,
+// ever more of its pieces may reach a region, the smaller that is.
+func (p *thickPiece) crowded() bool {
+	const mostSources = 256
+	_, folds := p.set.core.(*image)
+	return folds && len(p.sources) > mostSources
 }
 
 func (p *thickPiece) Box() Box         { return p.box }
@@ -94,7 +102,7 @@ func (p *thickPiece) Split() []Piece {
 	}
 	// Halves would lie along the walls of a dyadic grid, and each would touch its neighbours' cells.
 	lower, upper, ok := p.region.cut(axis, 0.47)
-	if !ok {
+	if !ok || p.crowded() {
 		return nil
 	}
 	var parts []Piece

@@ -13,7 +13,7 @@ func (p *page) lowerBounds(b *lowerbound.Bounds) {
 	}
 	p.row("Lower bound", fmt.Sprintf("to reach this error for all targets of smoothness %s in dimension %.3g:", short(b.Smoothness), b.Dimension))
 	if c := b.VC; c != nil {
-		p.row("", fmt.Sprintf("VC dimension ≥ %.2g (Hölder constant 1); this architecture's is of order ≤ %.0e", c.Needed, c.Available))
+		p.row("", fmt.Sprintf("VC dimension ≥ %s (Hölder constant 1); this architecture's is of order ≤ %.0e", rounded(c.Needed, -1), c.Available))
 	}
 	if c := b.Entropy; c != nil {
 		p.row("", fmt.Sprintf("entropy of order ≥ %.0e; this architecture's is of order ≤ %.0e", c.Needed, c.Available))

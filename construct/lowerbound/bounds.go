@@ -8,7 +8,7 @@ import (
 )
 
 // Bounds compare what an error needs with what a network's architecture has. Each is nil
-// where its theorem does not apply, or where it is beyond float64's range.
+// where its theorem does not apply, says nothing, or is beyond float64's range.
 type Bounds struct {
 	// Error is the network's proved ε, and the class has smoothness s on a set of dimension d.
 	Error      float64 `json:"error"`
@@ -62,7 +62,7 @@ func Of(net *network.Network, g *construct.Guarantee) *Bounds {
 }
 
 func compare(needed, available float64) *Comparison {
-	if math.IsInf(needed, 0) {
+	if needed < 1 || math.IsInf(needed, 0) {
 		return nil
 	}
 	return &Comparison{needed, available}
