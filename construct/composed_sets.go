@@ -81,20 +81,38 @@ func (m *model) box(values []int) domain.Box {
 
 func (m *model) extent(values []int) float64 { return dimensionOf(m.box(values)) }
 
-// image returns the set of what a stage reads.
-func (m *model) image(n *stage, from origin) (domain.Set, error) {
+// image returns the set of what a stage reads, or nil if interval arithmetic cannot follow it.
+func (m *model) image(n *stage, from origin) domain.Set {
 	var source domain.Set = m.box(from.values)
 	if from.wholeSet {
 		source = m.problem.Set
 	}
 	if slices.Equal(from.values, n.Reads) {
-		return source, nil
+		return source
 	}
 	formulas := make([]*formula.Formula, len(n.Reads))
 	for i, read := range n.Reads {
 		formulas[i] = m.cut.Express(read, from.values)
 	}
-	return domain.Image("the set of ("+strings.Join(m.names(n.Reads), ", ")+")", source, formulas)
+	set, err := domain.Image("the set of ("+strings.Join(m.names(n.Reads), ", ")+")", source, formulas)
+	if err != nil || !fillsItsBounds(set) {
+		return nil
+	}
+	return set
+}
+
+// fillsItsBounds reports whether a sample spans a fair part of each side of a set's box.
+// Where terms cancel, a side may be all overestimate, and cutting it into cells would not end.
+func fillsItsBounds(set domain.Set) bool {
+	const samples, fair = 256, 1.0 / 16
+	points := set.Sample(samples, 0)
+	seen := domain.PointBox(domain.PointAt(points, 0))
+	for i := int64(0); i < points.Len(); i += max(1, points.Len()/samples) {
+		for a, side := range domain.PointBox(domain.PointAt(points, i)) {
+			seen[a] = seen[a].Hull(side)
+		}
+	}
+	return slices.EqualFunc(seen, set.Bounds(), func(a, b formula.Interval) bool { return a.Width() >= fair*b.Width() })
 }
 
 // findSet gives a stage the first set on which it is bounded and as Lipschitz as it
@@ -105,8 +123,8 @@ func (m *model) findSet(ctx context.Context, n *stage) (err error) {
 		return nil
 	}
 	for _, from := range m.origins(n) {
-		if n.set, err = m.image(n, from); err != nil {
-			continue
+		if n.set = m.image(n, from); n.set == nil {
+			continue // the box, which is always there, is among the origins
 		}
 		n.parameters = min(from.dimension, float64(len(n.Reads)))
 		if n.span, err = spanOn(n, n.set); err == nil && !n.affine() {

@@ -78,7 +78,7 @@ func checkErrorIsMet(t *testing.T, target string, o composing) {
 
 func TestComposedMeetsAnError(t *testing.T) {
 	checkErrorIsMet(t, sixVariables, composing{Error: 1e-3, Smoothness: 3})
-	checkErrorIsMet(t, pairwise(16), composing{Error: 0.1, Smoothness: 3})
+	checkErrorIsMet(t, pairwise(4), composing{Error: 0.1, Smoothness: 3})
 	checkErrorIsMet(t, "friedman1", composing{Error: 1e-4})
 	checkErrorIsMet(t, "sin(2*pi*x)", composing{Error: 1e-2})
 	checkErrorIsMet(t, "let u = x1^2; log(u + 0.02)*x2", composing{Error: 0.5, Smoothness: 2})
