@@ -11,7 +11,9 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/throughput"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network/netfile"
@@ -78,7 +80,7 @@ func benchCommand() *cobra.Command {
 				rows = append(rows, row)
 			}
 		}
-		if err := plotFlag.save(func() (plot.Figure, error) { return speedFigure(rows), nil }); err != nil {
+		if err := plotFlag.save(func() (plot.Figure, error) { return report.SpeedFigure(rows), nil }); err != nil {
 			return err
 		}
 		return out.print(map[string]any{"rows": rows}, func(page *page) { page.speeds(rows) })
@@ -129,7 +131,7 @@ func (p *page) speeds(rows []throughput.Row) {
 		if r.Peak != nil {
 			peak, atPeak = rate(*r.Peak/1e9), rate(*r.AtPeak)
 		}
-		p.row(r.Name, r.Device, string(r.Precision), whole(r.Batch), rate(r.PointsPerSecond), rate(r.Slowest), rate(r.Fastest), peak, atPeak)
+		p.row(r.Name, r.Device, string(r.Precision), numeral.Whole(r.Batch), rate(r.PointsPerSecond), rate(r.Slowest), rate(r.Fastest), peak, atPeak)
 	}
 	p.paragraph("The last column is the rate if each nonzero weight took one fused multiply-add at the measured peak. The engine can pass it, because it skips neurons that are off.")
 }

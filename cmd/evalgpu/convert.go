@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
@@ -26,8 +27,8 @@ func convertCommand() *cobra.Command {
 		}
 		size := net.Size()
 		return out.print(map[string]any{"network": size, "outputs": net.Outputs()}, func(page *page) {
-			page.row("Network", plural(size.Inputs, "input")+", "+plural(net.Outputs(), "output")+", width "+whole(size.Width)+
-				", depth "+whole(size.Depth)+", "+plural(size.Nonzeros, "nonzero weight"))
+			page.row("Network", numeral.Plural(size.Inputs, "input")+", "+numeral.Plural(net.Outputs(), "output")+", width "+numeral.Whole(size.Width)+
+				", depth "+numeral.Whole(size.Depth)+", "+numeral.Plural(size.Nonzeros, "nonzero weight"))
 			page.paragraph("Saved to %s.", to)
 		})
 	}

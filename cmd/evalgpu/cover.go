@@ -8,6 +8,8 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/report"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
@@ -44,7 +46,7 @@ func coverCommand() *cobra.Command {
 			err = domain.WritePoints(*path, m.Finest.Centres())
 		}
 		if err == nil {
-			err = plotFlag.save(func() (plot.Figure, error) { return coverFigure(set, m), nil })
+			err = plotFlag.save(func() (plot.Figure, error) { return report.CoverFigure(set, m), nil })
 		}
 		if err != nil {
 			return err
@@ -52,7 +54,7 @@ func coverCommand() *cobra.Command {
 		return out.print(m, func(page *page) {
 			page.cover(set, m)
 			if *path != "" {
-				page.paragraph("Saved the centres of %s to %s.", plural(m.Finest.Len(), "cell"), *path)
+				page.paragraph("Saved the centres of %s to %s.", numeral.Plural(m.Finest.Len(), "cell"), *path)
 			}
 		})
 	}
@@ -62,7 +64,7 @@ func coverCommand() *cobra.Command {
 func (p *page) cover(set domain.Set, m *cover.Measurement) {
 	p.row("Set", fmt.Sprintf("%v in ℝ^%d", set, set.Dim()))
 	if m.Points != nil {
-		p.row("", plural(*m.Points, "distinct point"))
+		p.row("", numeral.Plural(*m.Points, "distinct point"))
 	}
 	p.gap()
 	p.row("side", "cells", "slope")
@@ -71,13 +73,13 @@ func (p *page) cover(set domain.Set, m *cover.Measurement) {
 		if i == 0 {
 			slope = ""
 		}
-		p.row(short(s.Side), whole(s.Cells), slope, map[bool]string{true: "fitted"}[s.Fitted])
+		p.row(numeral.Short(s.Side), numeral.Whole(s.Cells), slope, map[bool]string{true: "fitted"}[s.Fitted])
 	}
 	p.gap()
 	if m.Dimension == nil {
 		p.row("Dimension", "cannot be fitted")
 	} else {
-		p.row("Dimension", fmt.Sprintf("%.3f, an estimate from the sides %s to %s", *m.Dimension, short(m.Range.Coarsest), short(m.Range.Finest)))
+		p.row("Dimension", fmt.Sprintf("%.3f, an estimate from the sides %s to %s", *m.Dimension, numeral.Short(m.Range.Coarsest), numeral.Short(m.Range.Finest)))
 	}
 	if m.Known != nil {
 		p.row("Known", fmt.Sprintf("%.3f", *m.Known))

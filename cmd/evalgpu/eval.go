@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/split"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/internal/plot"
@@ -77,12 +78,12 @@ func evalCommand() *cobra.Command {
 		if inParts.Recipe = recipeFlags.Recipe; experiment.dir != "" {
 			return experiment.runSplit(inParts, net, p, options)
 		}
-		report, err := sup.Measure(cmd.Context(), net, p, options)
+		measured, err := sup.Measure(cmd.Context(), net, p, options)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(experiment.out.print(report, func(page *page) { page.report(report) }),
-			experiment.plot.save(func() (plot.Figure, error) { return errorFigure(cmd.Context(), net, p, options, report) }))
+		return cmp.Or(experiment.out.print(measured, func(page *page) { page.report(measured) }),
+			experiment.plot.save(func() (plot.Figure, error) { return report.ErrorFigure(cmd.Context(), net, p, options, measured) }))
 	}
 	return cmd
 }

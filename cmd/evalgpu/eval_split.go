@@ -1,17 +1,13 @@
 package main
 
 import (
-	"context"
 	"path/filepath"
-	"slices"
 
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/experiment/split"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/internal/sheet"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -33,36 +29,4 @@ func (f *experimentFlags) runSplit(e *split.Eval, net *network.Network, p proble
 		return err
 	}
 	return f.run(e)
-}
-
-func splitFindings(ctx context.Context, folder *tasks.Folder, r tasks.Resources) (*findings, error) {
-	e := folder.Experiment.(*split.Eval)
-	report, missing, err := split.Merge(ctx, folder, r)
-	if err != nil {
-		return nil, err
-	}
-	table := sheet.Table{Name: "error", Context: problemFacts(e.Problem), Columns: slices.Concat(errorColumns, []string{"points"})}
-	found := &findings{
-		result: struct {
-			*sup.Report
-			Missing []tasks.Missing `json:"missing"`
-		}{report, missing},
-		missing: missing,
-		screen:  func(p *page) { p.row("There is no answer until every part has run.") },
-		figures: func(context.Context) ([]plot.Figure, error) { return nil, nil },
-	}
-	if report != nil {
-		table.Add(append(errorCells(report), sheet.Whole(report.Run.Points))...)
-		found.screen = func(p *page) { p.report(report) }
-		found.figures = func(ctx context.Context) ([]plot.Figure, error) {
-			net, p, err := e.Subject(ctx)
-			if err != nil {
-				return nil, err
-			}
-			figure, err := errorFigure(ctx, net, p, e.Options(r), report)
-			return []plot.Figure{figure}, err
-		}
-	}
-	found.tables = []sheet.Table{table}
-	return found, nil
 }

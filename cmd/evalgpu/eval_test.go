@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sup"
@@ -176,15 +174,4 @@ func TestCoverSavesItsCells(t *testing.T) {
 	if !(math.Abs(*m.Dimension-math.Ln2/math.Log(3)) < 0.05) || bytes.Count(cells, []byte("\n")) != m.Scales[len(m.Scales)-1].Cells {
 		t.Errorf("dimension %v, scales %v, %d lines", *m.Dimension, m.Scales, bytes.Count(cells, []byte("\n")))
 	}
-}
-
-func TestPrintedBoundsAreBounds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		v := rapid.Float64Range(1e-300, 1e300).Draw(t, "v")
-		below, _ := strconv.ParseFloat(rounded(v, -1), 64)
-		above, _ := strconv.ParseFloat(rounded(v, 1), 64)
-		if !(below <= v && v <= above && above-below <= 2.1e-4*v) {
-			t.Fatalf("%v is printed as %v and %v", v, below, above)
-		}
-	})
 }

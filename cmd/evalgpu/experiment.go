@@ -12,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/slurm"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -141,11 +143,11 @@ func (f *experimentFlags) run(e tasks.Experiment) error {
 	if err := f.work(ctx, folder); err != nil {
 		return err
 	}
-	found, err := present(ctx, folder, f.resources)
+	found, err := report.Of(ctx, folder, f.resources)
 	if err != nil {
 		return err
 	}
-	return errors.Join(found.print(f.out), f.plot.saveFirst(ctx, found.figures), unfinished(folder, f.share))
+	return errors.Join(f.out.printExperiment(found), f.plot.saveFirst(ctx, found.Figures), unfinished(folder, f.share))
 }
 
 func (f *experimentFlags) work(ctx context.Context, folder *tasks.Folder) error {
@@ -173,7 +175,7 @@ func unfinished(folder *tasks.Folder, share tasks.Share) error {
 		errorf = refusal.Errorf
 	}
 	return errorf("no result for %d of %s, which the same command will try again; %s: %s",
-		len(missing), plural(total, "task"), missing[0].Task, missing[0].Why)
+		len(missing), numeral.Plural(total, "task"), missing[0].Task, missing[0].Why)
 }
 
 // workCommand is what an element of a job array runs.
@@ -184,7 +186,7 @@ func workCommand() *cobra.Command {
 	var o tasks.Options
 	addResourceFlags(cmd.Flags(), &o.Device, &o.Threads)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		folder, err := openExperiment(args[0])
+		folder, err := report.Open(args[0])
 		if err != nil {
 			return err
 		}

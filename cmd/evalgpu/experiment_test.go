@@ -131,7 +131,7 @@ func TestBadSweepsLeaveNoFolder(t *testing.T) {
 		"no method":       {"--method", "magic"},
 		"i/n":             {"--shard", "3/2"},
 		"needs --slurm":   {"--jobs", "2"},
-		"need --slurm":      {"--", "--partition=gpu"},
+		"need --slurm":    {"--", "--partition=gpu"},
 		".png, .svg":      {"--plot", "rates.jpg"},
 	} {
 		refuses(t, message, slices.Concat(smallSweep("-o", dir), args)...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
@@ -78,6 +79,6 @@ func printPrediction(out *output, path string, program *engine.Program, outputs 
 		}
 	}
 	return out.print(result, func(*page) {
-		notice(plural(outputs.Len(), "point") + " in " + string(program.Precision()) + " on " + program.Device())
+		notice(numeral.Plural(outputs.Len(), "point") + " in " + string(program.Precision()) + " on " + program.Device())
 	})
 }

@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // report writes the screen that eval and construct print.
 func (p *page) report(r *sup.Report) {
 	p.row("Target", r.Target+" on "+r.Set)
 	if r.Theorem != nil {
-		p.row("Theorem", r.Theorem.Name+", with "+plural(*r.Cells, "cell"))
+		p.row("Theorem", r.Theorem.Name+", with "+numeral.Plural(*r.Cells, "cell"))
 	}
 	p.components(r.Components)
 	p.gap()
@@ -23,7 +24,7 @@ func (p *page) report(r *sup.Report) {
 		if run.PointsPerSecond != nil {
 			speed = ", " + rate(*run.PointsPerSecond) + " a second"
 		}
-		p.row("Run", fmt.Sprintf("%s in %s on %s%s", plural(run.Points, "point"), run.Precision, run.Device, speed))
+		p.row("Run", fmt.Sprintf("%s in %s on %s%s", numeral.Plural(run.Points, "point"), run.Precision, run.Device, speed))
 		p.row("", "largest error seen in "+string(run.Precision)+": "+known(run.MaxError, "overflow"))
 	}
 	for _, note := range r.Notes {
@@ -36,34 +37,34 @@ func (p *page) sizes(r *sup.Report) {
 	if t := r.Theorem; t != nil && (t.Width != nil || t.Depth != nil || t.Error != nil) {
 		heading = "the theorem allows"
 		if t.Width != nil {
-			width = whole(*t.Width)
+			width = numeral.Whole(*t.Width)
 		}
 		if t.Depth != nil {
-			depth = whole(*t.Depth)
+			depth = numeral.Whole(*t.Depth)
 		}
 		if promised = known(t.Error, ""); t.Error != nil && t.Estimated {
 			promised += " (from an estimate of the modulus of continuity)"
 		}
 	}
 	p.row("", "this network", heading)
-	p.row("Width", whole(r.Network.Width), width)
-	p.row("Depth", whole(r.Network.Depth), depth)
+	p.row("Width", numeral.Whole(r.Network.Width), width)
+	p.row("Depth", numeral.Whole(r.Network.Depth), depth)
 	if promised != "" && r.Sup.Upper != nil {
-		p.row("Error", "≤ "+rounded(*r.Sup.Upper, 1), promised)
+		p.row("Error", "≤ "+numeral.Rounded(*r.Sup.Upper, 1), promised)
 	} else if promised != "" {
 		p.row("Error", "not proved", promised)
 	}
-	p.row("Weights", fmt.Sprintf("%s nonzero, up to %s, with words of %s", whole(r.Network.Nonzeros), short(r.Network.MaxWeight), plural(r.Network.Bits, "bit")))
+	p.row("Weights", fmt.Sprintf("%s nonzero, up to %s, with words of %s", numeral.Whole(r.Network.Nonzeros), numeral.Short(r.Network.MaxWeight), numeral.Plural(r.Network.Bits, "bit")))
 }
 
 func (p *page) errors(r *sup.Report) {
 	label := "Sup error"
 	if b := r.Sup; b.Lower != nil {
-		p.row(label, "≥ "+rounded(*b.Lower, -1)+", confirmed in exact arithmetic at "+point(b.At))
+		p.row(label, "≥ "+numeral.Rounded(*b.Lower, -1)+", confirmed in exact arithmetic at "+point(b.At))
 		label = ""
 	}
 	if b := r.Sup; b.Upper != nil {
-		p.row(label, "≤ "+rounded(*b.Upper, 1)+", proved from the "+string(*b.Proof))
+		p.row(label, "≤ "+numeral.Rounded(*b.Upper, 1)+", proved from the "+string(*b.Proof))
 	} else {
 		p.row(label, "no upper bound is proved")
 	}
@@ -71,6 +72,6 @@ func (p *page) errors(r *sup.Report) {
 		p.row("L2 error", known(r.L2, "overflow"))
 	}
 	if r.Lp != nil && r.Lp.P != 2 {
-		p.row("L"+short(r.Lp.P)+" error", known(r.Lp.Error, "overflow"))
+		p.row("L"+numeral.Short(r.Lp.P)+" error", known(r.Lp.Error, "overflow"))
 	}
 }

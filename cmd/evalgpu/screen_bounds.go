@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/evalgpu/evalgpu/construct/lowerbound"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // lowerBounds writes what any architecture needs to reach the proved error on a whole class.
@@ -11,9 +12,9 @@ func (p *page) lowerBounds(b *lowerbound.Bounds) {
 	if b == nil || b.VC == nil && b.Entropy == nil {
 		return
 	}
-	p.row("Lower bound", fmt.Sprintf("to reach this error for all targets of smoothness %s in dimension %.3g:", short(b.Smoothness), b.Dimension))
+	p.row("Lower bound", fmt.Sprintf("to reach this error for all targets of smoothness %s in dimension %.3g:", numeral.Short(b.Smoothness), b.Dimension))
 	if c := b.VC; c != nil {
-		p.row("", fmt.Sprintf("VC dimension ≥ %s (Hölder constant 1); this architecture's is of order ≤ %.0e", rounded(c.Needed, -1), c.Available))
+		p.row("", fmt.Sprintf("VC dimension ≥ %s (Hölder constant 1); this architecture's is of order ≤ %.0e", numeral.Rounded(c.Needed, -1), c.Available))
 	}
 	if c := b.Entropy; c != nil {
 		p.row("", fmt.Sprintf("entropy of order ≥ %.0e; this architecture's is of order ≤ %.0e", c.Needed, c.Available))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // components writes the table of a composition.
@@ -17,16 +18,16 @@ func (p *page) components(components []construct.Component) {
 	for _, c := range components {
 		smoothness, dimension, lipschitz := "affine", "-", "-"
 		if !c.Affine {
-			smoothness, dimension = short(c.Smoothness), fmt.Sprintf("%.3g", c.Dimension)
+			smoothness, dimension = numeral.Short(c.Smoothness), fmt.Sprintf("%.3g", c.Dimension)
 		}
 		if c.Lipschitz != nil {
-			lipschitz = rounded(*c.Lipschitz, 1)
+			lipschitz = numeral.Rounded(*c.Lipschitz, 1)
 		}
-		p.row(signature(c), whole(c.Level), smoothness, whole(c.Cells), dimension, lipschitz, rounded(c.Error, 1), rounded(c.Propagated, 1))
+		p.row(signature(c), numeral.Whole(c.Level), smoothness, numeral.Whole(c.Cells), dimension, lipschitz, numeral.Rounded(c.Error, 1), numeral.Rounded(c.Propagated, 1))
 	}
 	if hardest := construct.Hardest(components); hardest != nil {
 		d, _ := hardest.RateDimension()
-		p.row(fmt.Sprintf("The hardest is %s, with s* = %s and d* = %.3g.", hardest.Name, short(hardest.Smoothness), d))
+		p.row(fmt.Sprintf("The hardest is %s, with s* = %s and d* = %.3g.", hardest.Name, numeral.Short(hardest.Smoothness), d))
 	}
 }
 

@@ -14,9 +14,11 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -56,17 +58,17 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := t.report(result)
+		measured, err := t.report(result)
 		if err != nil {
 			return err
 		}
 		err = out.print(struct {
 			*sup.Report
 			Training *train.Result `json:"training"`
-		}{report, result}, func(page *page) { t.screen(page, result, report) })
-		err = errors.Join(err, plotFlag.save(func() (plot.Figure, error) { return t.figure(result, report) }))
+		}{measured, result}, func(page *page) { t.screen(page, result, measured) })
+		err = errors.Join(err, plotFlag.save(func() (plot.Figure, error) { return t.figure(result, measured) }))
 		if err == nil && result.Outcome == train.Diverged {
-			err = fmt.Errorf("training diverged at step %d, and nothing was saved; try a --rate below %s", result.Step, short(result.Options.Rate))
+			err = fmt.Errorf("training diverged at step %d, and nothing was saved; try a --rate below %s", result.Step, numeral.Short(result.Options.Rate))
 		}
 		return err
 	}
@@ -184,22 +186,22 @@ func (t *training) report(r *train.Result) (*sup.Report, error) {
 	return sup.Measure(t.cmd.Context(), r.Network, t.job.Problem, t.measure)
 }
 
-func (t *training) screen(p *page, r *train.Result, report *sup.Report) {
+func (t *training) screen(p *page, r *train.Result, measured *sup.Report) {
 	o := r.Options
-	p.row("Training", fmt.Sprintf("%s after %s of %s, with %s at a rate of %s", r.Outcome, plural(r.Step, "step"), plural(o.Batch, "point"), o.Optimizer, short(o.Rate)))
+	p.row("Training", fmt.Sprintf("%s after %s of %s, with %s at a rate of %s", r.Outcome, numeral.Plural(r.Step, "step"), numeral.Plural(o.Batch, "point"), o.Optimizer, numeral.Short(o.Rate)))
 	p.row("", fmt.Sprintf("%.3g s in %s on %s", r.Seconds, r.Precision, r.Device))
 	if r.Resumed > 0 {
-		p.row("", "resumed after step "+whole(r.Resumed))
+		p.row("", "resumed after step "+numeral.Whole(r.Resumed))
 	}
-	p.row("Data", plural(r.ValuesSeen, "value")+" of the target")
+	p.row("Data", numeral.Plural(r.ValuesSeen, "value")+" of the target")
 	if r.Fit != nil {
-		p.row("Fit", fmt.Sprintf("%s in root mean square and %s at most, on the data itself", short(r.Fit.RMS), short(r.Fit.Max)))
+		p.row("Fit", fmt.Sprintf("%s in root mean square and %s at most, on the data itself", numeral.Short(r.Fit.RMS), numeral.Short(r.Fit.Max)))
 	}
-	if report != nil {
-		if p.gap(); report.Run != nil {
-			p.report(report)
+	if measured != nil {
+		if p.gap(); measured.Run != nil {
+			p.report(measured)
 		} else {
-			p.sizes(report)
+			p.sizes(measured)
 		}
 	}
 	for _, note := range r.Notes {
@@ -211,4 +213,13 @@ func (t *training) screen(p *page, r *train.Result, report *sup.Report) {
 	if t.path != "" && r.Network != nil {
 		p.paragraph("Saved to %s.", t.path)
 	}
+}
+
+// figure has the learning curve and, where there is a target, the error that is left.
+func (t *training) figure(r *train.Result, measured *sup.Report) (figure plot.Figure, err error) {
+	if measured != nil && measured.Run != nil {
+		figure, err = report.ErrorFigure(t.cmd.Context(), r.Network, t.job.Problem, t.measure, measured)
+	}
+	figure.Panels = append(report.LearningFigure(r).Panels, figure.Panels...)
+	return figure, err
 }

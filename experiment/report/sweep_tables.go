@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -9,24 +9,23 @@ import (
 
 	"github.com/evalgpu/evalgpu/engine"
 	fit "github.com/evalgpu/evalgpu/experiment/rate"
-	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/sheet"
 )
 
-func sweepFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+func sweepReport(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*Report, error) {
 	summary, err := sweep.Summarize(folder)
 	if err != nil {
 		return nil, err
 	}
 	v := sweepView{folder.Experiment.(*sweep.Sweep), summary}
-	return &findings{
-		result:  summary,
-		missing: summary.Missing,
-		tables:  []sheet.Table{v.errorTable(), v.rateTable()},
-		figures: func(context.Context) ([]plot.Figure, error) { return v.figures(), nil },
+	return &Report{
+		Result:  summary,
+		Missing: summary.Missing,
+		Tables:  []Table{v.errorTable(), v.rateTable()},
+		figures: func(context.Context) ([]Figure, error) { return v.figures(), nil },
 	}, nil
 }
 
@@ -35,36 +34,9 @@ type sweepView struct {
 	*sweep.Summary
 }
 
-// problemFacts name a problem in a table.
-func problemFacts(p tasks.Problem) []sheet.Fact {
-	facts := []sheet.Fact{{Name: "target", Text: p.Target}}
-	if p.On != "" {
-		facts = append(facts, sheet.Fact{Name: "set", Text: p.On})
-	}
-	if changes := changesOf(p); changes != "" {
-		facts = append(facts, sheet.Fact{Name: "the set is", Text: changes})
-	}
-	return facts
-}
-
-// changesOf says what was done to a problem's set.
-func changesOf(p tasks.Problem) string {
-	var changes []string
-	if p.Where != "" {
-		changes = append(changes, "cut to where "+p.Where)
-	}
-	if p.Embed != 0 {
-		changes = append(changes, fmt.Sprintf("embedded in %d dimensions", p.Embed))
-	}
-	if p.Thicken != 0 {
-		changes = append(changes, "thickened by "+short(p.Thicken))
-	}
-	return strings.Join(changes, ", ")
-}
-
-func (v sweepView) table(name string, columns ...string) sheet.Table {
+func (v sweepView) table(name string, columns ...string) Table {
 	names, _ := v.seriesColumns(sweep.Series{})
-	t := sheet.Table{Name: name, Columns: append(names, columns...), Context: problemFacts(v.request.Problem)}
+	t := Table{Name: name, Columns: append(names, columns...), Context: problemFacts(v.request.Problem)}
 	if len(v.Rows) > 0 && v.Rows[0].Theorem != nil {
 		t.Context = append(t.Context, sheet.Fact{Name: "theorem", Text: v.Rows[0].Theorem.Name})
 	}
@@ -74,7 +46,7 @@ func (v sweepView) table(name string, columns ...string) sheet.Table {
 // seriesColumns has a column for each list that was given.
 func (v sweepView) seriesColumns(s sweep.Series) (names []string, cells []sheet.Cell) {
 	if len(v.request.Smoothness) > 0 {
-		names, cells = append(names, "s"), append(cells, sheet.Number(&s.Smoothness, short))
+		names, cells = append(names, "s"), append(cells, sheet.Number(&s.Smoothness, numeral.Short))
 	}
 	if len(v.request.Embed) > 0 {
 		names, cells = append(names, "D"), append(cells, sheet.Whole(s.Embed))
@@ -88,7 +60,7 @@ func (v sweepView) seriesColumns(s sweep.Series) (names []string, cells []sheet.
 func seriesName(s sweep.Series) string {
 	var parts []string
 	if s.Smoothness != 0 {
-		parts = append(parts, "s = "+short(s.Smoothness))
+		parts = append(parts, "s = "+numeral.Short(s.Smoothness))
 	}
 	if s.Embed != 0 {
 		parts = append(parts, "D = "+strconv.Itoa(s.Embed))
@@ -99,18 +71,7 @@ func seriesName(s sweep.Series) string {
 	return strings.Join(parts, ", ")
 }
 
-var errorColumns = []string{"width", "depth", "nonzeros", "sup lower", "sup upper", "L2", "largest seen"}
-
-func errorCells(r *sup.Report) []sheet.Cell {
-	return []sheet.Cell{
-		sheet.Whole(r.Network.Width), sheet.Whole(r.Network.Depth), sheet.Whole(r.Network.Nonzeros),
-		sheet.Number(r.Sup.Lower, func(e float64) string { return rounded(e, -1) }),
-		sheet.Number(r.Sup.Upper, func(e float64) string { return rounded(e, 1) }),
-		sheet.Number(r.L2, short), sheet.Number(r.Run.MaxError, short),
-	}
-}
-
-func (v sweepView) errorTable() sheet.Table {
+func (v sweepView) errorTable() Table {
 	t := v.table("errors", slices.Concat([]string{"N", "L", "size"}, errorColumns, []string{"in the fit"})...)
 	var notes []string
 	for _, r := range v.Rows {
@@ -121,21 +82,14 @@ func (v sweepView) errorTable() sheet.Table {
 		} else if r.Norm != "sup" {
 			notes = append(notes, "Without smoothing the sup error does not fall, so the rate is that of the "+r.Norm+" error.")
 		}
-		cells = append(cells, sheet.Whole(r.N), sheet.Whole(r.L), sheet.Number(&r.Size, short))
+		cells = append(cells, sheet.Whole(r.N), sheet.Whole(r.L), sheet.Number(&r.Size, numeral.Short))
 		t.Add(slices.Concat(cells, errorCells(r.Report), []sheet.Cell{sheet.Text(use)})...)
 	}
 	t.Notes = slices.Compact(slices.Sorted(slices.Values(notes)))
 	return t
 }
 
-func hundredths(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) }
-
-// rateCells are those of the columns "fitted", "± 95%", "predicted" and "points".
-func rateCells(r fit.Rate) []sheet.Cell {
-	return []sheet.Cell{sheet.Number(r.Fitted, hundredths), sheet.Number(r.Margin, hundredths), sheet.Number(r.Predicted, hundredths), sheet.Whole(r.Points)}
-}
-
-func (v sweepView) rateTable() sheet.Table {
+func (v sweepView) rateTable() Table {
 	t := v.table("rates", "rate against", "fitted", "± 95%", "predicted", "points", "prediction")
 	about := map[string][]string{} // the series that a note concerns
 	for _, s := range v.Series {

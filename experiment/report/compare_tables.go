@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -12,26 +12,24 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/sheet"
-	"github.com/evalgpu/evalgpu/network"
 )
 
-func compareFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+func compareReport(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*Report, error) {
 	summary, err := compare.Summarize(folder)
 	if err != nil {
 		return nil, err
 	}
 	v := compareView{folder.Experiment.(*compare.Comparison), summary}
-	tables := []sheet.Table{v.mainTable(), v.spreadTable()}
+	found := &Report{Result: summary, Missing: summary.Missing, Tables: []Table{v.mainTable()}, Details: []Table{v.runTable()}}
+	if t := v.spreadTable(); t.Rows != nil {
+		found.Tables = append(found.Tables, t)
+	}
 	if v.request.Perturb {
-		tables = append(tables, v.perturbationTable())
+		found.Tables = append(found.Tables, v.perturbationTable())
 	}
-	found := &findings{result: summary, missing: summary.Missing, tables: append(tables, v.runTable())}
-	found.screen = func(p *page) {
-		p.tables(slices.DeleteFunc(slices.Clone(found.tables), func(t sheet.Table) bool { return t.Name == "runs" || t.Name == "spread" && t.Rows == nil }))
-	}
-	found.figures = func(context.Context) ([]plot.Figure, error) { return v.figures(), nil }
+	found.figures = func(context.Context) ([]Figure, error) { return v.figures(), nil }
 	return found, nil
 }
 
@@ -40,13 +38,13 @@ type compareView struct {
 	*compare.Summary
 }
 
-func (v compareView) table(name string, columns ...string) sheet.Table {
+func (v compareView) table(name string, columns ...string) Table {
 	o := v.request.Training
-	training := fmt.Sprintf("%s of %s", plural(o.Steps, "step"), plural(o.Batch, "fresh point"))
+	training := fmt.Sprintf("%s of %s", numeral.Plural(o.Steps, "step"), numeral.Plural(o.Batch, "fresh point"))
 	if o.Points > 0 {
-		training = fmt.Sprintf("%s on a sample of %s", plural(o.Steps, "step"), plural(o.Points, "point"))
+		training = fmt.Sprintf("%s on a sample of %s", numeral.Plural(o.Steps, "step"), numeral.Plural(o.Points, "point"))
 	}
-	t := sheet.Table{Name: name, Columns: append([]string{"network"}, columns...), Context: problemFacts(v.request.Problem)}
+	t := Table{Name: name, Columns: append([]string{"network"}, columns...), Context: problemFacts(v.request.Problem)}
 	if slices.ContainsFunc(v.request.Rows, compare.Name.IsTrained) {
 		t.Context = append(t.Context, sheet.Fact{Name: "training", Text: training})
 	}
@@ -58,29 +56,12 @@ func (v compareView) measured() []*compare.Row {
 	return slices.DeleteFunc(slices.Clone(v.Rows), func(r *compare.Row) bool { return r.Runs == 0 })
 }
 
-func lowerEnd(e float64) string    { return rounded(e, -1) }
-func upperEnd(e float64) string    { return rounded(e, 1) }
-func threeDigits(v float64) string { return strconv.FormatFloat(v, 'g', 3, 64) }
-
-// sizeCells are those of the columns "width", "depth" and "nonzeros".
-func sizeCells(size *network.Size) []sheet.Cell {
-	if size == nil {
-		return make([]sheet.Cell, 3)
-	}
-	return []sheet.Cell{sheet.Whole(size.Width), sheet.Whole(size.Depth), sheet.Whole(size.Nonzeros)}
-}
-
-// spreadCells are those of the columns "min", "median" and "max".
-func spreadCells(s spread.Spread, format func(float64) string) []sheet.Cell {
-	return []sheet.Cell{sheet.Number(s.Min, format), sheet.Number(s.Median, format), sheet.Number(s.Max, format)}
-}
-
-func (v compareView) mainTable() sheet.Table {
+func (v compareView) mainTable() Table {
 	t := v.table("comparison", "width", "depth", "nonzeros", "values", "seconds", "runs", "dead", "diverged", "sup lower", "sup upper", "L2")
 	for _, r := range v.measured() {
 		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name))}, sizeCells(r.Network), []sheet.Cell{
 			sheet.Whole(r.Values), sheet.Number(r.Seconds.Median, threeDigits), sheet.Whole(r.Runs), sheet.Whole(r.Dead), sheet.Whole(r.Diverged),
-			sheet.Number(r.SupLower.Median, lowerEnd), sheet.Number(r.SupUpper.Median, upperEnd), sheet.Number(r.L2.Median, short),
+			sheet.Number(r.SupLower.Median, lowerEnd), sheet.Number(r.SupUpper.Median, upperEnd), sheet.Number(r.L2.Median, numeral.Short),
 		})...)
 	}
 	t.Notes = []string{"Times and errors are medians over all runs. Values counts those of the target, and of its derivatives, that a network was made from."}
@@ -109,13 +90,13 @@ func (v compareView) runsWhere(applies func(*compare.Run) bool) string {
 	var counts []string
 	for _, r := range v.Rows {
 		if n := r.Runs - len(slices.DeleteFunc(slices.Clone(r.Each), applies)); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d of %s of %s", n, plural(r.Runs, "run"), r.Name))
+			counts = append(counts, fmt.Sprintf("%d of %s of %s", n, numeral.Plural(r.Runs, "run"), r.Name))
 		}
 	}
 	return strings.Join(counts, ", and ")
 }
 
-func (v compareView) spreadTable() sheet.Table {
+func (v compareView) spreadTable() Table {
 	t := v.table("spread", "figure", "min", "median", "max")
 	for _, r := range v.measured() {
 		add := func(figure string, s spread.Spread, format func(float64) string) {
@@ -125,30 +106,30 @@ func (v compareView) spreadTable() sheet.Table {
 		}
 		add("sup lower", r.SupLower, lowerEnd)
 		add("sup upper", r.SupUpper, upperEnd)
-		add("L2", r.L2, short)
+		add("L2", r.L2, numeral.Short)
 		add("seconds", r.Seconds, threeDigits)
 	}
 	return t
 }
 
-func (v compareView) perturbationTable() sheet.Table {
+func (v compareView) perturbationTable() Table {
 	t := v.table("perturbation", "sup min", "sup median", "sup max", "L2 min", "L2 median", "L2 max")
 	t.Columns[0] = "noise survived by"
 	for _, r := range v.measured() {
-		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name))}, spreadCells(r.Perturbation.SupSurvives, short), spreadCells(r.Perturbation.L2Survives, short))...)
+		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(r.Name))}, spreadCells(r.Perturbation.SupSurvives, numeral.Short), spreadCells(r.Perturbation.L2Survives, numeral.Short))...)
 	}
 	t.Notes = []string{"Each weight and bias is multiplied by 1 + σ·ξ, with ξ standard normal. A network survives the σ, from 1e-14 to 0.1 by powers of ten, up to which its error at most doubles."}
 	return t
 }
 
 // runTable has a line for each run.
-func (v compareView) runTable() sheet.Table {
+func (v compareView) runTable() Table {
 	t := v.table("runs", slices.Concat([]string{"seed", "outcome", "step", "rate", "values", "seconds"}, errorColumns)...)
 	for _, r := range v.Rows {
 		for _, run := range r.Each {
 			training, errors := make([]sheet.Cell, 3), make([]sheet.Cell, len(errorColumns))
 			if done := run.Training; done != nil {
-				training = []sheet.Cell{sheet.Text(string(done.Outcome)), sheet.Whole(done.Step), sheet.Number(&done.Options.Rate, short)}
+				training = []sheet.Cell{sheet.Text(string(done.Outcome)), sheet.Whole(done.Step), sheet.Number(&done.Options.Rate, numeral.Short)}
 			}
 			if run.Report != nil {
 				errors = errorCells(run.Report)

@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"slices"
@@ -6,14 +6,15 @@ import (
 	fit "github.com/evalgpu/evalgpu/experiment/rate"
 	"github.com/evalgpu/evalgpu/experiment/regress"
 	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-func (v regressView) figures() []plot.Figure {
-	title := problemTitle(v.request.Problem) + ", noise " + short(v.request.Noise)
-	figures := []plot.Figure{{Name: "risk", Title: title, Panels: []plot.Panel{v.riskPanel()}}}
+func (v regressView) figures() []Figure {
+	title := problemTitle(v.request.Problem) + ", noise " + numeral.Short(v.request.Noise)
+	figures := []Figure{{Name: "risk", Title: title, Panels: []plot.Panel{v.riskPanel()}}}
 	if slices.Contains(v.request.Estimators, regress.Trained) {
-		figures = append(figures, plot.Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(v.learningCurves()...)}})
+		figures = append(figures, Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(v.learningCurves()...)}})
 	}
 	return figures
 }
@@ -47,7 +48,7 @@ func (v regressView) learningCurves() (curves []plot.Series) {
 				runs = append(runs, run.Training.Curve)
 			}
 		}
-		curves = append(curves, learningCurve("n = "+whole(row.N), colour, runs...))
+		curves = append(curves, learningCurve("n = "+numeral.Whole(row.N), colour, runs...))
 	}
 	return curves
 }

@@ -1,18 +1,19 @@
-package main
+package report
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/experiment/throughput"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
 const speedLabel = "points a second"
 
-// speedFigure draws the speeds against the batch size, or else the thread count,
+// SpeedFigure draws the speeds against the batch size, or else the thread count,
 // or else one row below another.
-func speedFigure(rows []throughput.Row) plot.Figure {
+func SpeedFigure(rows []throughput.Row) Figure {
 	varies := func(of func(throughput.Row) any) bool {
 		return slices.ContainsFunc(rows, func(r throughput.Row) bool { return r.Name == rows[0].Name && of(r) != of(rows[0]) })
 	}
@@ -27,11 +28,11 @@ func speedFigure(rows []throughput.Row) plot.Figure {
 			text += ", " + r.Asked
 		}
 		if byBatch && byThreads {
-			text += ", " + plural(r.Threads, "thread")
+			text += ", " + numeral.Plural(r.Threads, "thread")
 		}
 		return text
 	}
-	figure := plot.Figure{Title: fmt.Sprintf("%s on %s", rows[0].Precision, rows[0].Device)}
+	figure := Figure{Title: fmt.Sprintf("%s on %s", rows[0].Precision, rows[0].Device)}
 	if name(rows[0]) != rows[0].Name || byThreads {
 		figure.Title = "Throughput"
 	}

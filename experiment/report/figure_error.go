@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -7,18 +7,19 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/experiment/errormap"
 	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// errorFigure shows where on its set a network errs.
-func errorFigure(ctx context.Context, net *network.Network, p problem.Problem, o sup.Options, r *sup.Report) (plot.Figure, error) {
+// ErrorFigure shows where on its set a network errs.
+func ErrorFigure(ctx context.Context, net *network.Network, p problem.Problem, o sup.Options, r *sup.Report) (Figure, error) {
 	m, err := errormap.Draw(ctx, net, p, o, r.Sup.At)
 	if err != nil {
-		return plot.Figure{}, err
+		return Figure{}, err
 	}
-	figure := plot.Figure{Name: "error", Title: r.Target + " on " + r.Set}
-	witness := plot.Series{Label: "witness: error ≥ " + rounded(*r.Sup.Lower, -1), Style: plot.Ring, Colour: 1, X: m.Witness[:1], Y: m.Witness[1:]}
+	figure := Figure{Name: "error", Title: r.Target + " on " + r.Set}
+	witness := plot.Series{Label: "witness: error ≥ " + numeral.Rounded(*r.Sup.Lower, -1), Style: plot.Ring, Colour: 1, X: m.Witness[:1], Y: m.Witness[1:]}
 	if len(m.Axes) == 1 {
 		witness.Y = []float64{*r.Sup.Lower}
 		figure.Panels = profilePanels(m, witness)

@@ -1,21 +1,16 @@
-package main
+package report
 
 import (
 	"maps"
 	"slices"
 
-	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-// figure has the learning curve and, where there is a target, the error that is left.
-func (t *training) figure(r *train.Result, report *sup.Report) (figure plot.Figure, err error) {
-	if report != nil && report.Run != nil {
-		figure, err = errorFigure(t.cmd.Context(), r.Network, t.job.Problem, t.measure, report)
-	}
-	figure.Panels = append([]plot.Panel{learningPanel(learningCurve("", 0, r.Curve))}, figure.Panels...)
-	return figure, err
+// LearningFigure shows a run's learning curve.
+func LearningFigure(r *train.Result) Figure {
+	return Figure{Panels: []plot.Panel{learningPanel(learningCurve("", 0, r.Curve))}}
 }
 
 // learningPanel holds the series of learningCurve.

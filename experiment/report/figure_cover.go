@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-// coverFigure shows the box counts, and the slope that is the dimension.
-func coverFigure(set domain.Set, m *cover.Measurement) plot.Figure {
+// CoverFigure shows the box counts, and the slope that is the dimension.
+func CoverFigure(set domain.Set, m *cover.Measurement) Figure {
 	fitted, other := plot.Series{Label: "fitted"}, plot.Series{Label: "not fitted", Style: plot.Crosses}
 	for _, scale := range m.Scales {
 		s := &other
@@ -29,5 +29,5 @@ func coverFigure(set domain.Set, m *cover.Measurement) plot.Figure {
 		}
 		panel.Series = append(panel.Series, fitted, line)
 	}
-	return plot.Figure{Title: set.String(), Panels: []plot.Panel{panel}}
+	return Figure{Title: set.String(), Panels: []plot.Panel{panel}}
 }

@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -8,21 +8,21 @@ import (
 	fit "github.com/evalgpu/evalgpu/experiment/rate"
 	"github.com/evalgpu/evalgpu/experiment/regress"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/sheet"
 )
 
-func regressFindings(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*findings, error) {
+func regressReport(_ context.Context, folder *tasks.Folder, _ tasks.Resources) (*Report, error) {
 	summary, err := regress.Summarize(folder)
 	if err != nil {
 		return nil, err
 	}
 	v := regressView{folder.Experiment.(*regress.Regression), summary}
-	return &findings{
-		result:  summary,
-		missing: summary.Missing,
-		tables:  []sheet.Table{v.riskTable(), v.rateTable()},
-		figures: func(context.Context) ([]plot.Figure, error) { return v.figures(), nil },
+	return &Report{
+		Result:  summary,
+		Missing: summary.Missing,
+		Tables:  []Table{v.riskTable(), v.rateTable()},
+		figures: func(context.Context) ([]Figure, error) { return v.figures(), nil },
 	}, nil
 }
 
@@ -31,12 +31,12 @@ type regressView struct {
 	*regress.Summary
 }
 
-func (v regressView) table(name string, columns ...string) sheet.Table {
-	facts := append(problemFacts(v.request.Problem), sheet.Fact{Name: "noise", Text: short(v.request.Noise)})
-	return sheet.Table{Name: name, Columns: append([]string{"estimator"}, columns...), Context: facts}
+func (v regressView) table(name string, columns ...string) Table {
+	facts := append(problemFacts(v.request.Problem), sheet.Fact{Name: "noise", Text: numeral.Short(v.request.Noise)})
+	return Table{Name: name, Columns: append([]string{"estimator"}, columns...), Context: facts}
 }
 
-func (v regressView) riskTable() sheet.Table {
+func (v regressView) riskTable() Table {
 	t := v.table("risks", "n", "K", "width", "depth", "nonzeros", "runs", "dead", "diverged", "mean risk", "min", "median", "max")
 	for _, e := range v.request.Estimators {
 		for _, row := range v.Rows {
@@ -56,12 +56,12 @@ func (v regressView) riskTable() sheet.Table {
 	return t
 }
 
-func (v regressView) rateTable() sheet.Table {
+func (v regressView) rateTable() Table {
 	r, t := v.request, v.table("rates", "fitted", "± 95%", "predicted", "points", "s", "d")
 	t.Notes = []string{fmt.Sprintf("The slope is that of log mean risk against log n. The prediction is −2s/(2s+d), without the theorem's logarithm. The set's dimension is %v.", r.Dimension)}
 	for _, e := range r.Estimators {
 		slope, class := v.Rates[e], r.Class(e)
-		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(e))}, rateCells(slope), []sheet.Cell{sheet.Number(&class.Smoothness, short), sheet.Number(&class.Dimension, short)})...)
+		t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(e))}, rateCells(slope), []sheet.Cell{sheet.Number(&class.Smoothness, numeral.Short), sheet.Number(&class.Dimension, numeral.Short)})...)
 		if slope.Fitted == nil {
 			t.Notes = append(t.Notes, fmt.Sprintf("There is no rate for %s: %s.", e, slope.Why))
 		}

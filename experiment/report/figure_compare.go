@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"fmt"
@@ -12,18 +12,18 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-func (v compareView) figures() []plot.Figure {
+func (v compareView) figures() []Figure {
 	title := problemTitle(v.request.Problem)
 	bracket := v.spreadPanel("sup error (lower end)", func(r *sup.Report) *float64 { return r.Sup.Lower })
 	bracket.Series = append(bracket.Series, v.upperEnds())
-	figures := []plot.Figure{{Name: "comparison", Title: title, Panels: []plot.Panel{
+	figures := []Figure{{Name: "comparison", Title: title, Panels: []plot.Panel{
 		bracket, unlabelled(v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 })),
 	}}}
 	if curves := v.learningCurves(); curves != nil {
-		figures = append(figures, plot.Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(curves...)}})
+		figures = append(figures, Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(curves...)}})
 	}
 	if v.request.Perturb {
-		figures = append(figures, plot.Figure{Name: "perturbation", Title: title, Panels: []plot.Panel{
+		figures = append(figures, Figure{Name: "perturbation", Title: title, Panels: []plot.Panel{
 			v.perturbationPanel("sup error (lower end)", func(p *compare.Perturbation) []spread.Spread { return p.SupLower }),
 			unlabelled(v.perturbationPanel("L2 error", func(p *compare.Perturbation) []spread.Spread { return p.L2 })),
 		}})

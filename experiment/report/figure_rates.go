@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"math"
@@ -55,19 +55,19 @@ func rateSeries(name string, x, y []float64, r fit.Rate, estimated bool, colour 
 	return []plot.Series{marks, line}
 }
 
-func (v sweepView) figures() []plot.Figure {
+func (v sweepView) figures() []Figure {
 	size := "N·L"
 	if slices.ContainsFunc(v.Rows, func(r *sweep.Row) bool { return r.Size != float64(r.N)*float64(r.L) }) {
 		size = "N·L·√log₃(N+2)"
 	}
-	return []plot.Figure{
+	return []Figure{
 		v.figure("rates", size, func(s sweep.Rates) fit.Rate { return s.Size }, func(r *sweep.Row) float64 { return r.Size }),
 		v.figure("rates-width-depth", "width × depth", func(s sweep.Rates) fit.Rate { return s.WidthDepth }, (*sweep.Row).WidthDepth),
 		v.figure("rates-nonzeros", "nonzero weights", func(s sweep.Rates) fit.Rate { return s.Nonzeros }, func(r *sweep.Row) float64 { return float64(r.Network.Nonzeros) }),
 	}
 }
 
-func (v sweepView) figure(name, label string, rateOf func(sweep.Rates) fit.Rate, sizeOf func(*sweep.Row) float64) plot.Figure {
+func (v sweepView) figure(name, label string, rateOf func(sweep.Rates) fit.Rate, sizeOf func(*sweep.Row) float64) Figure {
 	panel := plot.Panel{X: plot.Axis{Label: label, Log: true}, Y: plot.Axis{Label: "error", Log: true}}
 	anyAtFloor := false
 	for i, s := range v.Series {
@@ -86,5 +86,5 @@ func (v sweepView) figure(name, label string, rateOf func(sweep.Rates) fit.Rate,
 	if anyAtFloor {
 		panel.Series = append(panel.Series, plot.Series{Label: "at the floor of the arithmetic, not fitted", Style: plot.Crosses, Colour: plot.Black})
 	}
-	return plot.Figure{Name: name, Title: problemTitle(v.request.Problem), Panels: []plot.Panel{panel}}
+	return Figure{Name: name, Title: problemTitle(v.request.Problem), Panels: []plot.Panel{panel}}
 }

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/evalgpu/evalgpu/experiment/report"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+)
+
+func (o *output) printExperiment(found *report.Report) error {
+	return o.print(found.Result, func(page *page) {
+		switch e, isEval := found.Result.(report.EvalResult); {
+		case !isEval:
+			page.tables(found.Tables)
+		case e.Report == nil:
+			page.row("There is no answer until every part has run.")
+		default:
+			page.report(e.Report)
+		}
+		page.missing(found.Missing)
+	})
+}
+
+// tables writes the context of the first only, which the others repeat.
+func (p *page) tables(tables []sheet.Table) {
+	for i, t := range tables {
+		for _, fact := range t.Context {
+			if i == 0 {
+				p.row(fact.Name, fact.Text)
+			}
+		}
+		p.gap()
+		p.row(slices.Clone(t.Columns)...)
+		for _, row := range t.Rows {
+			var cells []string
+			for _, cell := range row {
+				cells = append(cells, cell.Shown)
+			}
+			p.row(cells...)
+		}
+		if len(t.Notes) > 0 {
+			p.paragraph("%s", strings.Join(t.Notes, " "))
+		}
+	}
+}
+
+// missing names each task, and says each reason once.
+func (p *page) missing(missing []tasks.Missing) {
+	var reasons []string
+	names := map[string]string{}
+	for _, m := range missing {
+		if names[m.Why] == "" {
+			reasons = append(reasons, m.Why)
+		}
+		names[m.Why] += " " + m.Task
+	}
+	for _, why := range reasons {
+		p.paragraph("Missing:%s. Reason: %s.", names[why], why)
+	}
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/regress"
+	"github.com/evalgpu/evalgpu/experiment/split"
+	"github.com/evalgpu/evalgpu/experiment/sweep"
+	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/internal/atomicfile"
+	"github.com/evalgpu/evalgpu/internal/numeral"
+	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/sheet"
+)
+
+// A Table has a Name, Columns, Rows of cells, the Context that they share, and Notes.
+type Table = sheet.Table
+
+// A Figure has a Name, a Title and Panels. Its Save(path) writes PNG, SVG or PDF.
+type Figure = plot.Figure
+
+// A Report is what an experiment has found so far. If tasks are missing, each table and figure says so.
+type Report struct {
+	// Result is the Summary of the experiment's package, or an [EvalResult].
+	Result  any
+	Missing []tasks.Missing
+	// Tables has the main one first. Details are too long for a screen.
+	Tables, Details []Table
+
+	figures func(context.Context) ([]Figure, error)
+	status  string
+}
+
+type kind struct {
+	empty tasks.Experiment
+	// read must do without any of the results, or all.
+	read func(context.Context, *tasks.Folder, tasks.Resources) (*Report, error)
+}
+
+func kinds() []kind {
+	return []kind{
+		{&sweep.Sweep{}, sweepReport},
+		{&compare.Comparison{}, compareReport},
+		{&regress.Regression{}, regressReport},
+		{&split.Eval{}, evalReport},
+	}
+}
+
+// Open is [tasks.Open] for any experiment that has a report.
+func Open(dir string) (*tasks.Folder, error) {
+	var empty []tasks.Experiment
+	for _, k := range kinds() {
+		empty = append(empty, k.empty)
+	}
+	return tasks.Open(dir, empty...)
+}
+
+// Of reads a folder's results. Only a measurement in parts uses the resources.
+func Of(ctx context.Context, folder *tasks.Folder, resources tasks.Resources) (*Report, error) {
+	all := kinds()
+	i := slices.IndexFunc(all, func(k kind) bool { return reflect.TypeOf(k.empty) == reflect.TypeOf(folder.Experiment) })
+	if i < 0 {
+		return nil, refusal.Errorf("there is no report for an experiment of the type %T; read its results with tasks.Results", folder.Experiment)
+	}
+	r, err := all[i].read(ctx, folder, resources)
+	if err != nil || len(r.Missing) == 0 {
+		return r, err
+	}
+	r.status = fmt.Sprintf("Incomplete: %d of %s missing.", len(r.Missing), numeral.Plural(len(folder.Experiment.Tasks()), "task"))
+	for _, tables := range [][]Table{r.Tables, r.Details} {
+		for i := range tables {
+			tables[i].Context = append(slices.Clip(tables[i].Context), sheet.Fact{Name: "status", Text: r.status})
+		}
+	}
+	return r, nil
+}
+
+// Figures returns the main one first.
+func (r *Report) Figures(ctx context.Context) ([]Figure, error) {
+	figures, err := r.figures(ctx)
+	for i := range figures {
+		if r.status != "" {
+			figures[i].Title = r.status + " " + figures[i].Title
+		}
+	}
+	return figures, err
+}
+
+// Save writes every table and figure into a folder, in every format.
+func (r *Report) Save(ctx context.Context, dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return refusal.Errorf("cannot save the report: %w; name another folder", err)
+	}
+	for _, table := range slices.Concat(r.Tables, r.Details) {
+		for _, format := range sheet.Formats {
+			err := atomicfile.Write(filepath.Join(dir, table.Name+format.Extension), func(w io.Writer) error { return format.Write(w, table) })
+			if err != nil {
+				return err
+			}
+		}
+	}
+	figures, err := r.Figures(ctx)
+	if err != nil {
+		return err
+	}
+	for _, figure := range figures {
+		for _, extension := range plot.Extensions {
+			if err := cmp.Or(ctx.Err(), figure.Save(filepath.Join(dir, figure.Name+extension))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
