@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/domain/problem"
@@ -159,7 +161,6 @@ type glimpse struct {
 // glimpse compares the target with its polynomials, at each probe and at the nearest
 // corner of its cell. It stops as soon as the error is above giveUp.
 func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
-	const wild = 1 << 10 // as for a filler, which then stores something else
 	grid, dim := fittedGrid(f.bounds, k, Gate), len(f.bounds)
 	widths, centre, last := make([]float64, dim), make([]float64, dim), make([]float64, dim)
 	corner, t := make([]float64, dim), make([]float64, dim)
@@ -173,7 +174,7 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 		for i := range t {
 			t[i] = (x[i] - origin[i]) * grid.Scale[i]
 		}
-		if e := math.Abs(target.basis.At(c, t) - value); e > seen.error && e <= wild*f.size {
+		if e := math.Abs(target.basis.At(c, t) - value); e > seen.error {
 			seen.error = e
 		}
 	}
@@ -186,12 +187,9 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 		}
 		if !slices.Equal(centre, last) {
 			copy(last, centre)
-			origin = expansionPoint(f.problem.Set, centre, grid.Scale)
-			c = target.at(c[:0], origin)
+			c, origin = f.expand(target, c, perCell, expansionPoint(f.problem.Set, centre, grid.Scale), x)
 			for i := range c {
-				if c[i] *= perCell[i]; math.Abs(c[i]) <= wild*f.size {
-					seen.sizes[i] = max(seen.sizes[i], math.Abs(c[i]))
-				}
+				seen.sizes[i] = max(seen.sizes[i], math.Abs(c[i]))
 			}
 		}
 		if try(x, f.probes.values[n]); isSolid && solid.Contains(corner) {
@@ -202,6 +200,24 @@ func (f *Forecaster) glimpse(target *expander, k int, giveUp float64) glimpse {
 		}
 	}
 	return seen
+}
+
+// expand follows [filler.fill], and returns a cell's coefficients and their origin. A
+// solid set's own point in a cell is its centre, and for another the probe stands in.
+func (f *Forecaster) expand(target *expander, c, perCell, centre, probe []float64) (_, origin []float64) {
+	const wild = 1 << 10
+	if _, isSolid := f.problem.Set.(domain.Solid); isSolid {
+		probe = centre
+	}
+	for _, origin = range [][]float64{centre, probe} {
+		c = target.at(c[:0], origin)
+		if floats.Mul(c, perCell); floats.Norm(c, 1) <= wild*f.size*math.Exp2(float64(target.basis.Degree)) {
+			return c, origin
+		}
+	}
+	clear(c)
+	c[0] = f.problem.Target.At(origin)
+	return c, origin
 }
 
 // beats reports whether a table of the target's polynomials has a chance to be within a bound.

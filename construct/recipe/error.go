@@ -117,7 +117,7 @@ func (a *approach) next(wanted, weights float64) int {
 }
 
 func (a *approach) calibrate(c *candidate) {
-	// On a coarse grid the probes may all fall in singular cells, and so see nothing.
+	// One grid's forecast may be far too low by luck, and must not rule out the family.
 	const margin, mostSurprise = 1.02, 8
 	a.calibrated = true
 	if forecast := a.Error(c.k, math.Inf(1)); forecast > 0 && c.bound() > 0 {

@@ -56,6 +56,7 @@ func TestAnErrorIsMetWithoutWaste(t *testing.T) {
 		{wave, recipe.Recipe{Error: 1e-5, Smoothness: 2.5}},
 		{problem.Spec{Target: "franke"}, recipe.Recipe{Error: 1e-5}},
 		{problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 1e-2}},
+		{problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 2e-3}}, // some cells have the cusp for their centre
 		{problem.Spec{Target: "exp(-1e5*(x-0.61)^2)"}, recipe.Recipe{Error: 1e-3}},
 		{problem.Spec{Target: "sin(x+2*y)*z", On: "helix"}, recipe.Recipe{Error: 1e-4}},
 		{problem.Spec{Target: "log(x^2+y^2)", On: "[-1,1]^2", Where: "0.25 <= x^2+y^2 <= 1"}, recipe.Recipe{Error: 1e-3}},
