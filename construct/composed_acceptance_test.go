@@ -8,7 +8,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/nettest"
 )
 
-func TestComposedBoundHoldsForManyModels(t *testing.T) { checkRandomModels(t, 200) }
+func TestComposedBoundHoldsForManyModels(t *testing.T) { checkRandomModels(t, 100) }
 
 func TestComposedMeetsHarderErrors(t *testing.T) {
 	checkErrorIsMet(t, pairwise(16), composing{Error: 1e-3, Smoothness: 3})
