@@ -17,6 +17,9 @@ func smallRegression(more ...string) []string {
 }
 
 func TestCompareHasItsRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector, which sees the same runs in the library")
+	}
 	type spread struct{ Min, Median, Max *float64 }
 	result := decoded[struct {
 		Rows []struct {
@@ -41,6 +44,9 @@ func TestCompareHasItsRows(t *testing.T) {
 }
 
 func TestCompareAndRegressResumeAndReport(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector, which sees the same runs in the library")
+	}
 	for figure, args := range map[string][]string{
 		"perturbation.svg": smallComparison("--perturb", "--rows", "trained-same-parameters,interpolation"),
 		"risk.svg":         smallRegression(),
