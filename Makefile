@@ -45,10 +45,10 @@ bench-gpu:
 	$(CUDA) go run -tags gpu ./bench -device cuda -python $(PYTHON) $(CASES)
 
 lint:
-	go vet -tags acceptance ./...
+	go vet -tags acceptance,slurm ./...
 	$(CUDA) go vet -tags gpu ./...
 	tools=$$(scripts/toolbox.sh lint)/bin && \
-	  $$tools/golangci-lint run --build-tags acceptance && \
+	  $$tools/golangci-lint run --build-tags acceptance,slurm && \
 	  $(CUDA) $$tools/golangci-lint run --build-tags gpu ./engine/... ./cmd/... && \
 	  $$tools/ruff check --no-cache bench network && $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null bench network
 

@@ -58,6 +58,7 @@ func (g *Guarantee) round(p *polynomials, seen float64, wordLimit int) error {
 	p.quantum = max(whole.FloorLog2(2*p.budget/floats.Sum(p.powers)), size-mostBits)
 	if coarsest := size - (wordLimit - 2); coarsest > p.quantum {
 		p.quantum = coarsest
+		g.Saturated = g.Saturated || math.Ldexp(floats.Sum(p.powers)/2, coarsest) > seen
 		g.note("Words of %d bits cut the coefficients short, which adds to the error.", wordLimit)
 	}
 	for _, coefficients := range p.of {

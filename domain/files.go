@@ -25,6 +25,9 @@ func (o ReadOptions) read(path string, labelled bool) (*table.Table, error) {
 	t, err := table.Read(path, table.Options{
 		Columns: o.Columns, Dim: o.Dim, Labelled: labelled, Transpose: o.Transpose, Decimal: o.Decimal,
 	})
+	if err == nil && o.Columns == nil {
+		orderByName(t, labelled)
+	}
 	if err == nil && o.Notice != nil {
 		for _, note := range t.Notes {
 			o.Notice(path + ": " + note)

@@ -100,3 +100,12 @@ func TestTheFloorStaysOutOfTheFit(t *testing.T) {
 		t.Errorf("float32 gave %+v", single.Size)
 	}
 }
+
+func TestShortWordsAreAFloorToo(t *testing.T) {
+	s := &sweep.Sweep{N: []int{4, 8, 16, 48}, L: []int{2}, Smoothness: []float64{2}}
+	s.Recipe.WordBits = 24
+	series := run(t, problem.Spec{Target: "sin(2*pi*x)"}, s).Series[0]
+	if holds(t, series.Size, -4); !series.Rows[3].Floor {
+		t.Errorf("fitted %d points", series.Size.Points)
+	}
+}
