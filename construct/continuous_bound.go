@@ -108,7 +108,7 @@ func (p *levelProof) upper(cell int, box domain.Box) float64 {
 // those who evaluate the target in float64.
 func (p *levelProof) tighten(cell int, box domain.Box, upper float64) float64 {
 	tight := p.target.EncloseTightly(box).Sub(p.table.value(p.table.of[cell])).Mag()
-	return min(upper, tight+p.target.Enclose(pointBox(box.Centre())).Width())
+	return min(upper, tight+p.target.Enclose(domain.PointBox(box.Centre())).Width())
 }
 
 // A levelRegion is a part of a cell's reach.

@@ -76,11 +76,3 @@ func (g *Guarantee) record(result bound.Result, outputs, values formula.Interval
 		g.Upper = new(max(onRamps, result.Upper))
 	}
 }
-
-func pointBox(x []float64) domain.Box {
-	box := make(domain.Box, len(x))
-	for i, v := range x {
-		box[i] = formula.Interval{Lo: v, Hi: v}
-	}
-	return box
-}

@@ -65,7 +65,7 @@ func (p *polynomialProof) search(ctx context.Context) (bound.Result, error) {
 				if finite {
 					x := cloud.Points().Row(i)
 					cell, _ := p.table.locate(j, x)
-					regions[i] = p.region(j, cell, newNode(pointBox(x).Pieces()[0]))
+					regions[i] = p.region(j, cell, newNode(domain.PointBox(x).Pieces()[0]))
 				} else {
 					regions[i] = p.region(j, i, p.root)
 				}

@@ -75,7 +75,7 @@ func (g *Grid) alwaysOpen(ctx context.Context, set domain.Set, cells int) (bool,
 	}
 	if cloud, ok := set.(*domain.Cloud); ok {
 		for x := range slices.Chunk(cloud.Points().Coordinates, cloud.Dim()) {
-			if !someOpen(pointBox(x)) {
+			if !someOpen(domain.PointBox(x)) {
 				return false, nil
 			}
 		}
