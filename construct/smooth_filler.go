@@ -2,6 +2,7 @@ package construct
 
 import (
 	"math"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,12 +17,14 @@ type filler struct {
 	bounds  domain.Box
 	perCell []float64 // turns each coefficient into units of cells
 	size    float64   // the target's, on a sample
+	// constants counts the cells that kept only a value.
+	constants atomic.Int64
 }
 
 // fill expands the target at a cell's centre. That need not lie on the set, and may be
 // a singularity. If the result is undefined or wild, it expands at a point of the set,
 // and failing that keeps the value there. The proof takes whatever was stored.
-func (f filler) fill(j, cell int) error {
+func (f *filler) fill(j, cell int) error {
 	const wild = 1 << 10
 	c, coefficients := f.covers[j], f.at(j, cell)
 	onSet := pointNear(c, cell)
@@ -46,6 +49,7 @@ func (f filler) fill(j, cell int) error {
 			return nil
 		}
 	}
+	f.constants.Add(1)
 	clear(coefficients)
 	coefficients[0] = value
 	return nil

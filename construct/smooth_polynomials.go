@@ -86,8 +86,10 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 	if err != nil {
 		return nil, err
 	}
-	filler := filler{p, target, target.problem.Set.Bounds(), p.basis.Powers(widths), floats.Norm(sample.values, math.Inf(1))}
+	filler := &filler{polynomials: p, target: target, bounds: target.problem.Set.Bounds(), perCell: p.basis.Powers(widths), size: floats.Norm(sample.values, math.Inf(1))}
+	var cells int64
 	for j, c := range p.covers {
+		cells += int64(c.Len())
 		err := parallel.Chunks(ctx, "expanding the target", c.Len(), 64, func(first, end int) (err error) {
 			for cell := first; cell < end && err == nil; cell++ {
 				err = filler.fill(j, cell)
@@ -97,6 +99,9 @@ func (g *Guarantee) expand(ctx context.Context, target *expander, tiles *tiling,
 		if err != nil {
 			return nil, err
 		}
+	}
+	if p.basis.Degree > 0 && 2*filler.constants.Load() > cells {
+		g.note("Most cells hold only a constant, so the error is that of smoothness 1: the target's derivatives there are undefined, beyond float64, or too large for the cells. Rescale its variables, or use more cells.")
 	}
 	return p, g.round(p, p.errorOn(sample), wordLimit)
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -388,5 +389,14 @@ func BenchmarkMemorize(b *testing.B) {
 	for b.Loop() {
 		_, err := construct.Memorize(b.Context(), table, remembering{})
 		nettest.Must(b, err)
+	}
+}
+
+func TestSmoothSaysWhenDerivativesLeaveFloat64(t *testing.T) {
+	o := smoothly{K: 8, Smoothness: 3}
+	checkNote(t, smooth(t, pose(t, "sin(1e200*x)", "[0,1e-200]"), o).Guarantee, "only a constant")
+	checkNote(t, smooth(t, pose(t, "sin(1e-200*x)", "[0,1e200]"), o).Guarantee, "only a constant")
+	if notes := smooth(t, pose(t, "sqrt(x)", "[0,1]"), o).Guarantee.Notes; strings.Contains(strings.Join(notes, ""), "only a constant") {
+		t.Errorf("one singular point gives the notes %q", notes)
 	}
 }
