@@ -63,7 +63,7 @@ func Continuous(ctx context.Context, p problem.Problem, o ContinuousOptions) (*R
 	if err := p.CheckFinite(ctx); err != nil {
 		return nil, err
 	}
-	g := &Guarantee{Spec: p.Spec, Problem: p.Fingerprint(), N: o.N, L: o.L, Cells: int64(plan.cells)}
+	g := &Guarantee{Spec: p.Spec, Problem: p.Fingerprint(), N: o.N, L: o.L, Cells: int64(plan.cells), Dimension: dimensionOf(p.Set)}
 	tabulate := g.levelsOnSet
 	if isSolidBox(p.Set) {
 		tabulate = g.levelsOnBox

@@ -37,7 +37,7 @@ type Guarantee struct {
 	L int `json:"L"`
 	// Smoothness is the s of a smooth construction.
 	Smoothness float64 `json:"smoothness,omitempty"`
-	// Dimension is at least that of a smooth construction's set. For a composition, it and
+	// Dimension is at least that of the set. For a composition, it and
 	// Smoothness are those of the [Hardest] component.
 	Dimension float64 `json:"dimension,omitempty"`
 	// Resolution is the spacing of a memorizing network's outputs.
@@ -46,7 +46,8 @@ type Guarantee struct {
 	Layout *Layout `json:"layout,omitempty"`
 	// Cells counts the cells that one copy stores, or the points that are memorized.
 	Cells int64 `json:"cells"`
-	// Saturated says that a larger N or L would give no finer grid.
+	// Saturated says that a larger N or L would not help: the grid can be no finer, or
+	// the words are too short for what it would gain.
 	Saturated bool `json:"saturated,omitempty"`
 	// Components are those of a composition, in order. Cells is then their sum.
 	Components []Component `json:"components,omitempty"`

@@ -42,7 +42,7 @@ func Of(net *network.Network, g *construct.Guarantee) *Bounds {
 	if hardest := construct.Hardest(g.Components); hardest != nil {
 		space = len(hardest.Variables)
 	} else if continuous {
-		b.Smoothness, b.Dimension = 1, float64(space)
+		b.Smoothness = 1
 	}
 	size := net.Size()
 	if b.Dimension == 0 || size.Depth == 0 {

@@ -131,7 +131,7 @@ func TestBoundsFollowTheirFormulas(t *testing.T) {
 		g           construct.Guarantee
 		vc, entropy *lowerbound.Comparison
 	}{
-		{construct.Guarantee{Grid: construct.Grid{K: 1}}, vc, nil},
+		{construct.Guarantee{Grid: construct.Grid{K: 1}, Dimension: 2}, vc, nil},
 		{construct.Guarantee{Smoothness: 1, Dimension: 2}, vc, &lowerbound.Comparison{Needed: 810_000, Available: entropy}},
 		{construct.Guarantee{Smoothness: 4, Dimension: 2}, nil, &lowerbound.Comparison{Needed: 30, Available: entropy}},
 		{construct.Guarantee{Smoothness: 2, Dimension: 1, Components: thin}, nil, &lowerbound.Comparison{Needed: 30 * math.Log(900), Available: entropy}},
@@ -144,6 +144,18 @@ func TestBoundsFollowTheirFormulas(t *testing.T) {
 	for _, g := range []construct.Guarantee{{Smoothness: 1, Dimension: 2}, {Upper: new(0.0), Smoothness: 1, Dimension: 2}, {Upper: &e, Smoothness: 1}} {
 		if b := lowerbound.Of(net, &g); b != nil {
 			t.Errorf("got %+v, want none", b)
+		}
+	}
+}
+
+func TestTheVCBoundIsOnlyForSolidSets(t *testing.T) {
+	for on, solid := range map[string]bool{"[0,1]": true, "cantor": false} {
+		p, err := problem.Spec{Target: "x", On: on}.Resolve()
+		nettest.Must(t, err)
+		r, err := construct.Continuous(t.Context(), p, construct.ContinuousOptions{N: 4, L: 2})
+		nettest.Must(t, err)
+		if b := lowerbound.Of(r.Network, r.Guarantee); (b.VC != nil) != solid {
+			t.Errorf("on %s the bound is %+v", on, b.VC)
 		}
 	}
 }
