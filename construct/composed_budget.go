@@ -27,9 +27,9 @@ func (m *model) withinBudget(ctx context.Context) (*composedPlan, error) {
 			return nil, err
 		}
 	}
-	if b.best == nil && b.smallest != nil {
+	if b.best == nil && b.nearest.Width != 0 {
 		return nil, refusal.Errorf("no network of this composition but a constant fits in width %d and depth %d; --width %d --depth %d would work",
-			m.Width, m.Depth, max(m.Width, b.smallest.Width), max(m.Depth, b.smallest.Depth))
+			m.Width, m.Depth, b.nearest.Width, b.nearest.Depth)
 	}
 	if p := cmp.Or(b.best, b.constant); p != nil {
 		return p, nil
@@ -42,7 +42,7 @@ type budgetSearch struct {
 	tried    []triedChoice
 	best     *composedPlan
 	constant *composedPlan // counts only for a target that gets no other network
-	smallest *network.Size // of the first other network
+	nearest  Shape         // the least enlargement of the budget that holds another
 	failure  error         // why the last rung had no plan
 }
 
@@ -88,7 +88,7 @@ func (b *budgetSearch) try(ctx context.Context, chosen choice) (tooLarge bool, e
 			b.constant = p
 			return false, nil
 		}
-		b.smallest = cmp.Or(b.smallest, &size)
+		b.nearest = Shape{b.Width, b.Depth}.Nearer(b.nearest, shapeOf(size))
 		switch {
 		case size.Depth > b.Depth || size == before:
 			return true, nil

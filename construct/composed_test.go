@@ -85,6 +85,7 @@ func TestComposedMeetsAnError(t *testing.T) {
 }
 
 func TestComposedHasTheHardestRate(t *testing.T) {
+	nettest.SkipIfShort(t)
 	for _, c := range []struct {
 		target    string
 		s, d      float64
@@ -149,6 +150,7 @@ func TestComposedAffineIsExact(t *testing.T) {
 }
 
 func TestComposedFindsThinImages(t *testing.T) {
+	nettest.SkipIfShort(t)
 	const three = "let u = sin(x1*x2); let v = exp(x2*x3); let w = x1*x3; sin(u*v + w*u)"
 	for _, c := range []struct {
 		spec problem.Spec
@@ -187,6 +189,7 @@ func TestComposedOnACloud(t *testing.T) {
 
 // The box of (a, b) reaches where the root is undefined, and their image does not.
 func TestComposedStaysOnTheImage(t *testing.T) {
+	nettest.SkipIfShort(t)
 	composed(t, pose(t, "let a = exp(x1); let b = exp(x1*x2); sqrt(a - b + 0.2)*sin(b)", ""), composing{N: 12, L: 1, Smoothness: 3})
 	disc, err := problem.Spec{Target: "let u = log(1.1 - x^2 - y^2); sin(u)*x", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}.Resolve()
 	nettest.Must(t, err)
@@ -196,6 +199,7 @@ func TestComposedStaysOnTheImage(t *testing.T) {
 }
 
 func TestComposedKeepsToABudget(t *testing.T) {
+	nettest.SkipIfShort(t)
 	p := pose(t, "let u = sin(3*x1); let v = exp(x2); cos(u+v)", "")
 	_, err := construct.Composed(t.Context(), p, composing{Width: 1, Depth: 1})
 	nettest.Refused(t, err, "would work")
@@ -213,6 +217,19 @@ func TestComposedKeepsToABudget(t *testing.T) {
 	}
 	if before > 1e-2 {
 		t.Errorf("the last bound is %g", before)
+	}
+}
+
+func TestComposedOffersTheNearestBudget(t *testing.T) {
+	nettest.SkipIfShort(t)
+	p := pose(t, "let u = sin(x1*x2); let v = x3*x4; cos(u*v)", "")
+	_, err := construct.Composed(t.Context(), p, composing{Width: 2, Depth: 2})
+	nettest.Refused(t, err, "would work")
+	var o composing
+	_, err = fmt.Sscanf(err.Error()[strings.Index(err.Error(), "--width"):], "--width %d --depth %d", &o.Width, &o.Depth)
+	nettest.Must(t, err)
+	if r, _ := composed(t, p, o); r.Network.Size().Width != o.Width || r.Network.Size().Depth != o.Depth {
+		t.Errorf("%d × %d is offered, and gives %+v", o.Width, o.Depth, r.Network.Size())
 	}
 }
 
@@ -277,4 +294,7 @@ func checkRandomModels(t *testing.T, count int) {
 	}
 }
 
-func TestComposedBoundHoldsForRandomModels(t *testing.T) { checkRandomModels(t, 8) }
+func TestComposedBoundHoldsForRandomModels(t *testing.T) {
+	nettest.SkipIfShort(t)
+	checkRandomModels(t, 8)
+}

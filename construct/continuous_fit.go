@@ -20,6 +20,15 @@ var ErrNoLayout = errors.New("no layout fits")
 
 func shapeOf(size network.Size) Shape { return Shape{size.Width, size.Depth} }
 
+// Nearer returns the least enlargement of s that holds a shape, unless best, which may be zero, has no more area.
+func (s Shape) Nearer(best, shape Shape) Shape {
+	area := func(s Shape) float64 { return float64(s.Width) * float64(s.Depth) }
+	if shape = (Shape{max(s.Width, shape.Width), max(s.Depth, shape.Depth)}); best == (Shape{}) || area(shape) < area(best) {
+		return shape
+	}
+	return best
+}
+
 func (s Shape) holds(other Shape) bool {
 	return s == Shape{} || other.Width <= s.Width && other.Depth <= s.Depth
 }

@@ -80,6 +80,7 @@ func TestTheTargetIsEvaluatedOnlyOnTheRegion(t *testing.T) {
 
 // The search for a budget relies on all three properties.
 func TestEveryLayoutOfAGridFitsAndHasTheSameError(t *testing.T) {
+	nettest.SkipIfShort(t)
 	targets := []string{"sin(40*x)", "sin(9*x+20*y)", "sin(5*x+7*y+9*z)"}
 	rapid.Check(t, func(rt *rapid.T) {
 		dim := rapid.IntRange(1, 3).Draw(rt, "dim")

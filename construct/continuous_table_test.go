@@ -70,6 +70,7 @@ func checkTable(t interface {
 }
 
 func TestNetworkEqualsItsTable(t *testing.T) {
+	nettest.SkipIfShort(t)
 	rapid.Check(t, func(t *rapid.T) {
 		dim := rapid.IntRange(1, 6).Draw(t, "d")
 		o := ContinuousOptions{N: rapid.IntRange(1, 30).Draw(t, "N"), Smoothing: Smoothing(rapid.IntRange(0, 2).Draw(t, "smoothing"))}
@@ -82,6 +83,7 @@ func TestNetworkEqualsItsTable(t *testing.T) {
 }
 
 func TestExtremeShapes(t *testing.T) {
+	nettest.SkipIfShort(t)
 	for _, c := range [][3]int{{1, 1, 200}, {1, 8, 32}, {3, 1, 9}, {6, 1, 64}, {1, 79, 1}, {6, 64, 1}} {
 		for _, smoothing := range []Smoothing{Gate, NoSmoothing} {
 			t.Run(fmt.Sprint(c, smoothing), func(t *testing.T) {

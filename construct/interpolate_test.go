@@ -56,6 +56,7 @@ func TestInterpolateOnCubes(t *testing.T) {
 
 // An affine target is met exactly only if no vertex is missing.
 func TestInterpolateLeavesNoHoleOnThinSets(t *testing.T) {
+	nettest.SkipIfShort(t)
 	for _, spec := range []problem.Spec{
 		{Target: "3+x1", On: "cantor"}, {Target: "3+x1-2*x2", On: "koch"}, {Target: "3+x1-2*x2", On: "[1,2]x[5,5]"},
 		{Target: "3+x1-2*x3", On: "sphere"}, {Target: "3+x1-2*x3", On: "helix", Embed: 8},

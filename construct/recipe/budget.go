@@ -108,7 +108,6 @@ func withinBudget(ctx context.Context, families []*family, budget construct.Shap
 
 // nearestShape returns the least enlargement of a budget that should hold a network, or the zero Shape.
 func nearestShape(families []*family, budget construct.Shape) (nearest construct.Shape) {
-	area := func(s construct.Shape) float64 { return float64(s.Width) * float64(s.Depth) }
 	for _, f := range families {
 		k := 1
 		if f.isConstant(k) {
@@ -118,10 +117,7 @@ func nearestShape(families []*family, budget construct.Shape) (nearest construct
 			continue
 		}
 		for _, shape := range f.Shapes(k) {
-			shape = construct.Shape{Width: max(shape.Width, budget.Width), Depth: max(shape.Depth, budget.Depth)}
-			if nearest.Width == 0 || area(shape) < area(nearest) {
-				nearest = shape
-			}
+			nearest = budget.Nearer(nearest, shape)
 		}
 	}
 	return nearest

@@ -100,7 +100,7 @@ func (r Recipe) composition(ctx context.Context, p problem.Problem) (*candidate,
 	} else if err != nil {
 		return nil, err
 	}
-	return &candidate{Result: result, family: &family{method: Composed, smoothness: r.Smoothness}}, nil
+	return &candidate{Result: result, family: &family{method: Composed, smoothness: result.Guarantee.Smoothness}}, nil
 }
 
 func (f *family) String() string {

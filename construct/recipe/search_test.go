@@ -124,6 +124,14 @@ func TestRefusalsOfferWhatWorks(t *testing.T) {
 	followAdvice(t, problem.Spec{Target: "franke"}, recipe.Recipe{Width: 3, Depth: 100, Smoothness: 3})
 }
 
+func TestAChosenCompositionHasItsHardestSmoothness(t *testing.T) {
+	r, err := build(t, problem.Spec{Target: "let u = sin(x1+2*x2); let v = exp(x3-x4); u*v"}, recipe.Recipe{Error: 1e-3})
+	nettest.Must(t, err)
+	if c := r.Guarantee.Chosen; c.Method != "composed" || c.Smoothness != construct.Hardest(r.Guarantee.Components).Smoothness {
+		t.Errorf("it chose %+v", c)
+	}
+}
+
 func TestBadSizes(t *testing.T) {
 	for text, r := range map[string]recipe.Recipe{
 		"give the network's size": {},

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -75,5 +76,13 @@ func Refused(t T, err error, phrases ...string) {
 		if !strings.Contains(err.Error(), phrase) {
 			t.Fatalf("%q does not mention %q", err, phrase)
 		}
+	}
+}
+
+// SkipIfShort leaves a heavy test out of runs with -short, such as the race detector's.
+func SkipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too heavy for -short")
 	}
 }
