@@ -174,14 +174,24 @@ func (s screen) refine(piece domain.Piece) ([]domain.Piece, error) {
 			x[a] = 0
 		}
 	}
-	if err := s.check(x); err != nil {
-		return nil, err
+	if s.mayEvaluate(x) {
+		if err := s.check(x); err != nil {
+			return nil, err
+		}
 	}
 	if s.isPole(x, box) {
-		return nil, refusal.Errorf("the target grows without bound near %s, a point of %s; choose a set that leaves the pole out with --on",
+		return nil, refusal.Errorf("the target grows without bound near %s, on %s; choose a set that leaves the pole out with --on",
 			describe(x), s.Set)
 	}
 	return nil, nil
+}
+
+// mayEvaluate reports whether x is within the bounds, and not outside a region.
+func (s screen) mayEvaluate(x []float64) bool {
+	if region, ok := s.Set.(*domain.Region); ok {
+		return region.Contains(x)
+	}
+	return s.bounds.Contains(x)
 }
 
 // negligible stops a dive towards 0, where floats go on for a thousand halvings.
@@ -199,6 +209,9 @@ func (s screen) negligible(box domain.Box) bool {
 func (s screen) isPole(x []float64, box domain.Box) bool {
 	for a, side := range box {
 		step := max(side.Hi-side.Lo, 0x1p-52*math.Abs(x[a]), 0x1p-80*(s.bounds[a].Hi-s.bounds[a].Lo))
+		if _, ok := s.Set.(*domain.Region); ok { // its points keep this far from its edge
+			step = max(step, 0x1p-46*s.bounds[a].Mag())
+		}
 		if s.diverges(x, a, step) || s.diverges(x, a, -step) {
 			return true
 		}
@@ -212,7 +225,7 @@ func (s screen) diverges(x []float64, axis int, step float64) bool {
 	y := slices.Clone(x)
 	var values []float64
 	for distance := 0x1p30 * step; math.Abs(distance) >= 0x1p6*math.Abs(step) && len(values) < 9; distance /= 8 {
-		if y[axis] = x[axis] + distance; !s.bounds.Contains(y) {
+		if y[axis] = x[axis] + distance; !s.mayEvaluate(y) {
 			return false
 		}
 		values = append(values, s.formula.At(y))
