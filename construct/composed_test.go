@@ -19,6 +19,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/formula"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 type composing = construct.ComposedOptions

@@ -74,7 +74,7 @@ func continuousLayouts(dim int, o ContinuousOptions, wordLimit int) iter.Seq2[co
 				for slabs := range upTo(min(mostSlabs, p.words), 8) {
 					p.table.Columns = min(p.words, int(math.Ceil(math.Sqrt(5*float64(p.words)/float64(slabs)))))
 					p.table.SlabRows = whole.CeilDiv(p.table.Rows(p.words), slabs)
-					if p.k > 1 && !o.Within.holds(Shape{whole.Mul(copies, max(2*p.table.Columns, 2<<p.group)), slabs + 2*stages}) {
+					if p.k > 1 && !o.Within.holds(Shape{whole.Mul(copies, max(2*p.table.Columns, 2<<p.group)), p.table.Slabs(p.words) + 2*stages}) {
 						continue
 					}
 					for _, p.radix = range []int{2, 3, 4, 8, 16, 32, 128} {

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evalgpu/evalgpu/domain"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 // inThirds reports whether, to ten places in base 3, at most the given number

@@ -11,6 +11,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/formula"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 

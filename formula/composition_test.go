@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func TestCompositionCutsAtLets(t *testing.T) {

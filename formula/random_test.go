@@ -14,9 +14,9 @@ import (
 	"github.com/evalgpu/evalgpu/internal/interval"
 )
 
-// TestMain seeds the property tests. The command line overrides it.
+// TestMain lengthens the property tests. The command line overrides it.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "3000", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/evalgpu/evalgpu/graph"
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func onTapeMachine(t rapid.TB, points, result *gorgonia.Node, x []float64) []float64 {

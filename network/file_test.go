@@ -12,6 +12,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 

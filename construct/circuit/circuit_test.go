@@ -11,6 +11,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/nettest"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func Example() {

@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 

@@ -13,6 +13,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/lemma"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func TestNarrowStepFunction(t *testing.T) {

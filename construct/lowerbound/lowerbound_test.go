@@ -14,6 +14,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/lowerbound"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 

@@ -18,6 +18,7 @@ import (
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 var wave = problem.Spec{Target: "sin(2*pi*x)"}

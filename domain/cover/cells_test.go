@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func must[T any](v T, err error) T {

@@ -17,6 +17,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/experiment/train"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 

@@ -15,12 +15,12 @@ import (
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/network"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line overrides both
-	_ = flag.Set("rapid.checks", "400")
+	_ = flag.Set("rapid.checks", "400") // the command line overrides it
 	os.Exit(m.Run())
 }
 

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evalgpu/evalgpu/domain/problem"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func ExampleFit() {

@@ -177,7 +177,7 @@ func (m *measurement) explain(seen float64, x []float64, witness candidate) {
 		return
 	}
 	if value := m.targetAround(x); value.Hi-value.Lo >= seen-witness.err {
-		m.note("The error %.4g seen at %v is not confirmed, because float64 cannot settle the target's value there, as beside a jump.", seen, x)
+		m.note("The error %.4g seen at %v is not confirmed, because float64 cannot settle the target's value there so finely.", seen, x)
 		return
 	}
 	precision, bits := m.report.Run.Precision, network.Float64Bits

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func rational(a Number) *big.Rat {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func TestPrintedBoundsAreBounds(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 const awkward = "[x]*\\input{a}%$&#_^~<b>|`\"--\n,ℝ é 中"

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func encode(order binary.ByteOrder, values ...any) string {

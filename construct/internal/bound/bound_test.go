@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/construct/internal/bound"
 	"github.com/evalgpu/evalgpu/construct/internal/nettest"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 // A stretch of the line has the error 1 − |x − peak|, and a bound that is too high by

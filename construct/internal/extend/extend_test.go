@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 func TestExtensionKeepsValuesRangeAndSlopes(t *testing.T) {

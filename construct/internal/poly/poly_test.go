@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/poly"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/interval"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
 // Small integers keep every operation exact.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/graph"
 	"github.com/evalgpu/evalgpu/internal/reference"
+	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/kernels"
 	"github.com/evalgpu/evalgpu/network"
 )
