@@ -113,7 +113,8 @@ def rate(run: Run, x: Array, size: int) -> float:
     return len(x) / (time.perf_counter() - began)
 
 
-def measure(run: Run, x: Array, want: Array, sizes: list[int], seconds: float) -> dict[str, Any]:
+def measure(run: Run, x: Array, want: Array, sizes: list[int], least: int, seconds: float) -> dict[str, Any]:
+    """Times at least `least` batches at a time, so that no thread is idle."""
     # A matrix product sums in another order, so it rounds differently.
     error = float(np.abs(run(x[:4096], 1024) - want[:4096]).max())
     if not error <= 1e-6:
@@ -121,10 +122,10 @@ def measure(run: Run, x: Array, want: Array, sizes: list[int], seconds: float) -
     enough = int(rate(run, x[:4096], 1024) * seconds / 4)
 
     def trial(size: int) -> float:
-        return max(rate(run, x[: max(enough, 4 * size)], size) for _ in range(2))
+        return max(rate(run, x[: max(enough, least * size)], size) for _ in range(2))
 
     best, size = max((trial(size), size) for size in sizes)
-    rates = [rate(run, x[: max(int(best * seconds), 4 * size)], size) for _ in range(5)]
+    rates = [rate(run, x[: max(int(best * seconds), least * size)], size) for _ in range(5)]
     return {"points_per_second": statistics.median(rates), "batch": size}
 
 
@@ -140,7 +141,7 @@ def main() -> None:
     if device == "cpu":
         peers |= {"ONNX Runtime": lambda: onnx_runtime(layers, machine), "SciPy CSR": lambda: scipy_csr(layers, machine)}
         sizes = [128, 512, 2048, 8192]
-    print(json.dumps([{"name": name} | measure(load(), x, want, sizes, float(seconds)) for name, load in peers.items()]))
+    print(json.dumps([{"name": name} | measure(load(), x, want, sizes, machine.threads, float(seconds)) for name, load in peers.items()]))
 
 
 if __name__ == "__main__":

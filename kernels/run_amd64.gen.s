@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func runAVX2Float64(code *uint64, table *uint64, memory *float64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·runAVX2Float64(SB), NOSPLIT, $0-24
 	MOVQ   code+0(FP), AX
 	MOVQ   table+8(FP), CX
@@ -288,6 +288,7 @@ panel_column:
 	ADDQ         DI, R12
 	IMUL3Q       $0x30, R11, R11
 	ADDQ         SI, R11
+	PREFETCHT0   4096(R11)
 	VMOVUPS      (R12), Y13
 	VMOVUPS      32(R12), Y14
 	VBROADCASTSD 104(R11), Y15
@@ -395,7 +396,7 @@ round:
 	RET
 
 // func runAVX2Float32(code *uint64, table *uint64, memory *float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·runAVX2Float32(SB), NOSPLIT, $0-24
 	MOVQ   code+0(FP), AX
 	MOVQ   table+8(FP), CX
@@ -680,6 +681,7 @@ panel_column:
 	ADDQ         DI, R12
 	IMUL3Q       $0x30, R11, R11
 	ADDQ         SI, R11
+	PREFETCHT0   4096(R11)
 	VMOVUPS      (R12), Y13
 	VMOVUPS      32(R12), Y14
 	VBROADCASTSS 104(R11), Y15
@@ -787,7 +789,7 @@ round:
 	RET
 
 // func runAVX512Float64(code *uint64, table *uint64, memory *float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·runAVX512Float64(SB), NOSPLIT, $0-24
 	MOVQ   code+0(FP), AX
 	MOVQ   table+8(FP), CX
@@ -1085,6 +1087,7 @@ panel_column:
 	ADDQ         DI, R12
 	IMUL3Q       $0x30, R11, R11
 	ADDQ         SI, R11
+	PREFETCHT0   4096(R11)
 	VMOVUPS      (R12), Z25
 	VMOVUPS      64(R12), Z26
 	VMOVUPS      128(R12), Z27
@@ -1230,7 +1233,7 @@ round:
 	RET
 
 // func runAVX512Float32(code *uint64, table *uint64, memory *float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·runAVX512Float32(SB), NOSPLIT, $0-24
 	MOVQ   code+0(FP), AX
 	MOVQ   table+8(FP), CX
@@ -1528,6 +1531,7 @@ panel_column:
 	ADDQ         DI, R12
 	IMUL3Q       $0x30, R11, R11
 	ADDQ         SI, R11
+	PREFETCHT0   4096(R11)
 	VMOVUPS      (R12), Z25
 	VMOVUPS      64(R12), Z26
 	VMOVUPS      128(R12), Z27

@@ -113,6 +113,9 @@ func (m machine) listed() {
 	build.JMP(advance)
 }
 
+// prefetchBytes is how far ahead a panel asks for weights, which in a large network come from the last cache.
+const prefetchBytes = 4096
+
 // panel is listed and relu for several rows at once, a part of the tile at a
 // time, so that a vector is loaded once for all the rows.
 func (m machine) panel() {
@@ -129,6 +132,7 @@ func (m machine) panel() {
 	m.eachFound("panel_column", part, func(j, column reg.GPVirtual) {
 		build.IMUL3Q(operand.Imm(8*kernels.PanelRows), j, j)
 		build.ADDQ(header, j)
+		build.PREFETCHT0(at(j, prefetchBytes))
 		x := m.vectors(m.panelVectors)
 		for i := range x {
 			build.VMOVUPS(at(column, i*m.vectorBytes), x[i])
