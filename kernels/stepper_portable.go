@@ -44,9 +44,10 @@ func (p portableStepper[T]) gather(_ *T, step, _ *int) {
 }
 
 func (p portableStepper[T]) finish(s *Step, i, j int, sum T) {
-	if s.Finish == FinishReLU {
+	switch s.Finish {
+	case FinishReLU:
 		sum = max(sum, 0)
-	} else if s.Finish == FinishGate {
+	case FinishGate:
 		if open := p.memory[s.Gate.Index(i, j)] > 0; !open {
 			sum = 0
 		}
