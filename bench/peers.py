@@ -17,10 +17,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy.sparse import csr_matrix
 
-Array = np.typing.NDArray[np.float64]
+Array = NDArray[np.float64]
 Layers = list[tuple[Any, Array]]
 # A Run takes all the points and a batch size, and returns all the outputs.
 Run = Callable[[Array, int], Array]
