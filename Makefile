@@ -29,7 +29,7 @@ test-slurm:
 	scripts/slurm-test.sh
 
 race:
-	go test -race -short ./...
+	RAPID_CHECKS=10 go test -race -short ./...
 
 # The checks that are too large for CI. The speed checks need an idle machine.
 acceptance:

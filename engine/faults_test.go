@@ -71,7 +71,7 @@ func TestEachCauseOfNoGPUIsNamed(t *testing.T) {
 
 func TestCardsShareARunWithoutChangingIt(t *testing.T) {
 	needStandIn(t)
-	want := must(work(t.Context(), small(t, onGPU)))
+	want := must(work(t.Context(), small(t, engine.Options{Device: "cpu"})))
 	t.Setenv("STANDIN_CARDS", "3")
 	for device, names := range map[string]int{"auto": 3, "cuda:1": 1} {
 		p := small(t, engine.Options{Device: device})

@@ -46,7 +46,7 @@ func TestSlurmResubmitsWhatIsMissing(t *testing.T) {
 	if status, stdout, stderr = evalgpu(t, args...); status != 0 || !strings.Contains(stderr, "--array=0-1") {
 		t.Errorf("exit status %d: %s", status, stderr)
 	}
-	sameResults(t, stdout, succeeds(t, smallSweep("--json")...))
+	sameResults(t, stdout, succeeds(t, smallSweep("--json", "--device", "cpu")...))
 	if entries, _ := os.ReadDir("."); len(entries) != 1 {
 		t.Errorf("the folder's name was run: %v", entries)
 	}

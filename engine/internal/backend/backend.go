@@ -89,12 +89,21 @@ func Count(y, f []float64, p float64) Tally {
 	if t.Max == 0 {
 		return t
 	}
-	for _, e := range y {
+	// The order of the sums is the CUDA kernel's: a thread takes every tallyLanes-th point, and then the halves are added.
+	const tallyLanes = 128
+	var squares, powers [tallyLanes]float64
+	for i, e := range y {
 		ratio := e / t.Max
-		t.Squares += float64(ratio * ratio)
+		squares[i%tallyLanes] += float64(ratio * ratio)
 		if p != 0 {
-			t.Powers += math.Pow(ratio, p)
+			powers[i%tallyLanes] += math.Pow(ratio, p)
 		}
 	}
+	for half := tallyLanes / 2; half > 0; half /= 2 {
+		for i := range half {
+			squares[i], powers[i] = squares[i]+squares[i+half], powers[i]+powers[i+half]
+		}
+	}
+	t.Squares, t.Powers = squares[0], powers[0]
 	return t
 }
