@@ -3,7 +3,7 @@
 CUDA := scripts/with-cuda.sh
 STANDIN := bin/standin/libcuda.so.1
 
-.PHONY: figures dist test-install test-slurm build test race acceptance lint generate gpu gpu-check gpu-check-program test-gpu
+.PHONY: build test figures dist test-install test-slurm race acceptance bench bench-gpu lint generate gpu gpu-check-program gpu-check test-gpu
 
 build:
 	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
