@@ -85,7 +85,7 @@ def onnx_runtime(layers: Layers, machine: Machine) -> Run:
     ends = [[helper.make_tensor_value_info(name, TensorProto.DOUBLE, [None, None])] for name in ("x", latest)]
     model = helper.make_model(helper.make_graph(nodes, "net", ends[0], ends[1], constants), opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a batch for each thread is faster than all threads on each batch
+    options.intra_op_num_threads = 1  # each thread gets its own batch instead
     session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
     return threaded(lambda batch: session.run(None, {"x": batch})[0], machine)
 
