@@ -37,6 +37,7 @@ func (m *model) withinError(ctx context.Context) (*composedPlan, error) {
 		switch upper := p.upper(); {
 		case upper > m.Error: // the forecasts now know all but the growth of the slopes
 			least, aim = upper, min(0.97*aim, 0.9*m.Error*learned/upper)
+			k.withdraw(chosen)
 		case upper >= tooGood*m.Error || !slices.ContainsFunc(chosen, func(o offer) bool { return o.k > 1 }):
 			found, toBeat = p, worthwhile*chosen.weights()
 		case found == nil || upper > found.upper():
@@ -68,6 +69,18 @@ func (k *market) learn(chosen choice, p *composedPlan) (total, highest float64) 
 		}
 	}
 	return total, highest
+}
+
+// withdraw drops the offers near one whose forecast was far too low. The probes have
+// missed something there, such as a kink, and miss it at every higher smoothness too.
+func (k *market) withdraw(missed choice) {
+	const surprise = 16
+	for i, s := range k.sellers {
+		near := func(o offer) bool { return o.smoothness >= missed[i].smoothness && 2*o.k < 3*missed[i].k }
+		if rest := slices.DeleteFunc(slices.Clone(s.offers), near); s.ratios[missed[i].smoothness] > surprise && len(rest) > 0 {
+			s.offers = rest
+		}
+	}
 }
 
 func (m *model) unreachable(least float64) error {
