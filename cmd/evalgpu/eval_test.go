@@ -175,3 +175,11 @@ func TestCoverSavesItsCells(t *testing.T) {
 		t.Errorf("dimension %v, scales %v, %d lines", *m.Dimension, m.Scales, bytes.Count(cells, []byte("\n")))
 	}
 }
+
+// The file must never be made anew: users have others like it.
+func TestANetworkOfVersion1OpensWithItsBound(t *testing.T) {
+	r := decoded[sup.Report](t, "eval", filepath.Join("testdata", "network-v1.safetensors"), "--samples", "1000")
+	if r.Target != "sin(2*pi*x)" || r.Sup.Proof == nil || *r.Sup.Proof != sup.ByConstruction || !(*r.Sup.Upper < 1.01**r.Sup.Lower) {
+		t.Errorf("%+v", r)
+	}
+}
