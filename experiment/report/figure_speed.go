@@ -21,7 +21,7 @@ func SpeedFigure(rows []throughput.Row) Figure {
 	byBatch := varies(func(r throughput.Row) any { return r.Batch })
 	name := func(r throughput.Row) string {
 		text := r.Name
-		if varies(func(r throughput.Row) any { return r.Precision }) {
+		if r.Precision != rows[0].Precision || varies(func(r throughput.Row) any { return r.Precision }) {
 			text += ", " + string(r.Precision)
 		}
 		if varies(func(r throughput.Row) any { return r.Asked }) {
