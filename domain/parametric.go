@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -17,16 +16,6 @@ type parametric struct {
 	known       float64 // its dimension, or 0
 	roots       []Piece
 	bounds      Box
-}
-
-// Parametric returns the image of the unit cube under the given coordinates, as
-// from [formula.ParseTuple]. They must be provably bounded there.
-func Parametric(coordinates []*formula.Formula) (Set, error) {
-	sources := make([]string, len(coordinates))
-	for a, f := range coordinates {
-		sources[a] = f.String()
-	}
-	return newParametric("("+strings.Join(sources, ", ")+")", slices.Clone(coordinates), 0)
 }
 
 func parseParametric(source string) (Set, error) {
