@@ -175,3 +175,5 @@ func shifted(x form, corner float64) form {
 	x.slack, x.span = above(x.slack, 0), x.span.Add(interval.Point(corner))
 	return x
 }
+
+func (r *region) Rank() (float64, int) { return r.upper, r.depth }

@@ -13,6 +13,7 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/worst"
 )
 
 const (
@@ -36,7 +37,7 @@ type search struct {
 	// exact runs the network on the points of a cloud, and is nil for other sets.
 	exact *engine.Program
 
-	open    queue
+	open    worst.Heap[*region]
 	settled float64 // the bound on the regions that are no longer open
 	lower   float64 // the error at some point
 	floor   float64 // the bound at some point, which no region around it can beat

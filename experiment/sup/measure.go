@@ -12,6 +12,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/proof"
+	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -136,10 +137,10 @@ func (m *measurement) measure(ctx context.Context) (err error) {
 		return err
 	}
 	run := &Run{Device: seen.devices, Precision: chosen.Precision(), Seed: m.Seed, Points: seen.points}
-	run.PointsPerSecond = finite(float64(seen.points) / seen.seconds)
-	m.report.Run, m.report.L2 = run, finite(seen.l2)
+	run.PointsPerSecond = spread.Finite(float64(seen.points) / seen.seconds)
+	m.report.Run, m.report.L2 = run, spread.Finite(seen.l2)
 	if m.P != 0 {
-		m.report.Lp = &Lp{m.P, finite(seen.lp)}
+		m.report.Lp = &Lp{m.P, spread.Finite(seen.lp)}
 	}
 	witness, err := m.search(ctx, chosen, seen.worst)
 	if err != nil {
@@ -151,7 +152,7 @@ func (m *measurement) measure(ctx context.Context) (err error) {
 		return err
 	}
 	largest := max(seen.worst[0].err, atWitness[0])
-	run.MaxError = finite(largest)
+	run.MaxError = spread.Finite(largest)
 	m.explain(largest, seen.worst[0].x, witness)
 	return nil
 }
@@ -191,11 +192,4 @@ func (m *measurement) explain(seen float64, x []float64, witness candidate) {
 		why = fmt.Sprintf("The ramps at the cells' walls are %.2g of the set wide, which %s cannot resolve", m.grid.Ramp/float64(m.grid.K), precision)
 	}
 	m.note("In %s the error reached %.4g, more than the network itself has at any point tried. %s. The bracket concerns the network in exact arithmetic, and the mean errors are as seen in %[1]s.", precision, seen, why)
-}
-
-func finite(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
 }

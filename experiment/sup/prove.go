@@ -7,6 +7,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/proof"
+	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/progress"
 )
@@ -96,7 +97,7 @@ func (m *measurement) prove(ctx context.Context, p *engine.Program, witness cand
 	if result.Upper <= (1+proof.Gap)*witness.err {
 		result.Stop = proof.Closed
 	}
-	m.report.Sup.Weights = &Attempt{finite(result.Upper), result.Stop, result.Regions, seconds}
+	m.report.Sup.Weights = &Attempt{spread.Finite(result.Upper), result.Stop, result.Regions, seconds}
 	m.adoptProof(result, witness.err+f.Enclose(m.Set.Bounds()).Mag())
 	return witness, nil
 }
@@ -110,9 +111,9 @@ var whyOpen = map[proof.Stop]string{
 func (m *measurement) adoptProof(result *proof.Result, scale float64) {
 	bracket, upper := &m.report.Sup, result.Upper
 	switch {
-	case finite(upper) == nil && result.Stop == proof.Rounding:
+	case spread.Finite(upper) == nil && result.Stop == proof.Rounding:
 		m.note("The proof from the weights found no finite bound: near some point the target may be undefined, or a neuron beyond float64's range.")
-	case finite(upper) == nil:
+	case spread.Finite(upper) == nil:
 		m.note("The proof from the weights had no finite bound when %s.", whyOpen[result.Stop])
 	case bracket.Upper != nil && *bracket.Upper < upper:
 		m.note("The proof from the weights reached about %.5g, and the construction's bound is smaller.", upper)

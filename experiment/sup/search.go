@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/spread"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/progress"
@@ -113,7 +114,7 @@ func (m *measurement) errorsAt(ctx context.Context, p *engine.Program, x []float
 	for i := range errs {
 		point := x[i*p.Inputs():][:p.Inputs()]
 		f := m.Target.At(point)
-		if finite(f) == nil {
+		if spread.Finite(f) == nil {
 			return nil, m.NotFinite(point)
 		}
 		if errs[i] = math.Abs(errs[i] - f); math.IsNaN(errs[i]) {

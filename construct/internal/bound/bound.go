@@ -13,6 +13,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/construct/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/worst"
 )
 
 // A Region is a part of the set. Different regions are used concurrently.
@@ -42,7 +43,7 @@ type Search struct {
 	// Splits is the most regions that Run splits.
 	Splits int
 
-	open      queue
+	open      worst.Heap[entry]
 	settled   float64 // the bound on the regions that are no longer open
 	seen      float64
 	witnesses map[int]Witness
@@ -181,12 +182,12 @@ type outcome struct {
 func (s *Search) splitWorst(ctx context.Context) ([]outcome, error) {
 	var batch []outcome
 	for len(batch) < batchSize && len(s.open) > 0 {
-		worst := heap.Pop(&s.open).(entry)
-		if s.Settle(worst.upper) {
+		top := heap.Pop(&s.open).(entry)
+		if s.Settle(top.upper) {
 			s.open = nil
 			break
 		}
-		batch = append(batch, outcome{entry: worst})
+		batch = append(batch, outcome{entry: top})
 	}
 	return batch, parallel.Chunks(ctx, "", len(batch), 4, func(first, end int) (err error) {
 		for i := first; i < end && err == nil; i++ {
@@ -197,3 +198,11 @@ func (s *Search) splitWorst(ctx context.Context) ([]outcome, error) {
 		return err
 	})
 }
+
+type entry struct {
+	region Region
+	upper  float64
+	depth  int
+}
+
+func (e entry) Rank() (float64, int) { return e.upper, e.depth }
