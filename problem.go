@@ -19,17 +19,22 @@ import (
 )
 
 func resolve(ctx context.Context, spec problem.Spec) (problem.Problem, error) {
-	if spec.Target == "" {
+	if !namesTarget(spec) {
 		return problem.Problem{}, refusal.Errorf("name a target, as in `Target: \"sin(2*pi*x)\"`")
 	}
 	spec.Context = ctx
 	return spec.Resolve()
 }
 
+func namesTarget(spec problem.Spec) bool { return spec.Target != "" || spec.Function != nil }
+
 // resolveFor returns the problem that the network saved at path remembers. The fields of given that are
 // not zero, and those that reset names, take the place of its own.
 func resolveFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (p problem.Problem, err error) {
 	spec := provenance.SpecOf(net)
+	if namesTarget(given) {
+		spec.Target, spec.Digest = "", ""
+	}
 	replaced := slices.Clone(reset)
 	for field, value := range reflect.ValueOf(given).Fields() {
 		if !value.IsZero() {
@@ -43,10 +48,10 @@ func resolveFor(ctx context.Context, net *network.Network, path string, given pr
 		}
 		field.Set(reflect.ValueOf(given).FieldByName(name))
 	}
-	if g, _ := guarantee.Of(net); spec.Target == "" && g != nil && g.Kind == guarantee.Memorized {
+	if g, _ := guarantee.Of(net); !namesTarget(spec) && g != nil && g.Kind == guarantee.Memorized {
 		return p, refusal.Errorf("this network memorizes a table, so it has labels and no target; run predict on the table's points, or name a formula with `Target` and the points with `On`")
 	}
-	if spec.Target == "" {
+	if !namesTarget(spec) {
 		return p, refusal.Errorf("this network does not remember a target; name one with `Target`, and its set with `On`")
 	}
 	if !slices.Contains(replaced, "On") {

@@ -115,7 +115,7 @@ func (o TrainOptions) readTable(ctx context.Context, from *network.Network) (tab
 	if table, err = domain.ReadTable(o.Data, reading(ctx, o.Read, from)); err != nil {
 		return nil, p, err
 	}
-	if spec := o.Problem; spec.Target != "" {
+	if spec := o.Problem; namesTarget(spec) {
 		p, err = resolve(ctx, spec.WithSet(table.Points.Dims))
 	} else if spec.On != "" || spec.Where != "" || spec.Embed != 0 || spec.Thicken != 0 {
 		err = refusal.Errorf("with `Data`, a set is only where `Target` is measured; name a target, or leave the set out")

@@ -16,18 +16,6 @@ import (
 // outward-rounded arithmetic.
 type Interval = interval.Interval
 
-// A Target is a function to approximate. At must be safe for concurrent use.
-type Target interface {
-	At(x []float64) float64
-}
-
-// Func makes any Go function a Target. It has no enclosures, so no error bound
-// is proved for it.
-type Func func(x []float64) float64
-
-// At calls f.
-func (f Func) At(x []float64) float64 { return f(x) }
-
 // A Formula is an expression in real variables. It never changes, and is safe
 // for concurrent use.
 type Formula struct {

@@ -19,6 +19,7 @@ type problemFlags struct {
 func addProblemFlags(cmd *cobra.Command) *problemFlags {
 	f := &problemFlags{cmd: cmd}
 	cmd.Flags().StringVar(&f.spec.Target, "target", "", "a formula in x1, x2, … (or x, y, z), or a name such as franke")
+	addProgramFlags(cmd, &f.spec.Function)
 	cmd.Flags().StringVar(&f.spec.On, "on", "", "the set: a box such as '[-1,1]^2', a name such as helix, '(cos(t1), sin(t1))', or a point file (default the unit cube)")
 	f.addSetFlags()
 	return f

@@ -26,7 +26,7 @@ var (
 
 // irregular has the fields and constants whose names on the command line are not their own in kebab case.
 var irregular = map[string]string{
-	"N": "N", "L": "L", "ProofTime": "time", "Share": "shard", "Dir": "out",
+	"N": "N", "L": "L", "ProofTime": "time", "Share": "shard", "Dir": "out", "Function": programFlag,
 	"NoWordLimit": "0", "NoSmoothing": "none",
 }
 

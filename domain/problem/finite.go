@@ -22,7 +22,39 @@ func (p Problem) NotFinite(x []float64) error {
 	if len(x) != p.Set.Dim() {
 		return refusal.Errorf("%v is not a point of %s", x, p.Set)
 	}
-	value := p.Target.At(x)
+	var value [1]float64
+	if err := formula.Values(context.Background(), p.Target, x, value[:]); err != nil {
+		return err
+	}
+	return p.notFinite(x, value[0])
+}
+
+// Values returns the target's values at the points x, which lie row after row, or refuses one that is not finite.
+// It asks for them all at once, so callers should gather their points.
+func (p Problem) Values(ctx context.Context, x []float64) ([]float64, error) {
+	if p.Set == nil || p.Set.Dim() == 0 {
+		return nil, p.Validate()
+	}
+	dim := p.Set.Dim()
+	values := make([]float64, len(x)/dim)
+	if err := formula.Values(ctx, p.Target, x, values); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(values, func(v float64) bool { return !finite(v) }); i >= 0 {
+		return nil, p.notFinite(x[i*dim:][:dim], values[i])
+	}
+	return values, nil
+}
+
+func (p Problem) notFinite(x []float64, value float64) error {
+	if _, ok := p.Target.(formula.BatchTarget); ok {
+		name := "the target"
+		if p.Spec != nil {
+			name += ", " + p.Spec.Target + ","
+		}
+		return refusal.Errorf("%s is %v at %s, a point of %s; give it a finite value there, or choose a set that leaves the point out with `On`",
+			name, value, describe(x), p.Set)
+	}
 	if !math.IsNaN(value) {
 		return refusal.Errorf("the target is %v at %s, a point of %s; choose a set that leaves the point out with `On`, or define the target there with a conditional, such as x == 0 ? 1 : sin(x)/x",
 			value, describe(x), p.Set)
@@ -48,68 +80,49 @@ func (p Problem) CheckFinite(ctx context.Context) error {
 	}
 	switch set := p.Set.(type) {
 	case domain.Finite:
-		return p.checkAll(ctx, set.Points())
+		return p.check(ctx, set.Points().Coordinates)
 	case domain.Box:
-		if err := p.checkCorners(set); err != nil {
+		if err := p.checkCorners(ctx, set); err != nil {
 			return err
 		}
 	}
 	pieces := p.Set.Pieces()
 	if f, ok := p.Target.(*formula.Formula); ok {
-		return poleSearch{Problem: p, formula: f, bounds: p.Set.Bounds()}.run(ctx, pieces)
+		return poleSearch{Problem: p, ctx: ctx, formula: f, bounds: p.Set.Bounds()}.run(pieces)
 	}
-	return p.check(pieces[0].Point())
+	return p.check(ctx, pieces[0].Point())
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-func (p Problem) check(x []float64) error {
-	if !finite(p.Target.At(x)) {
-		return p.NotFinite(x)
-	}
-	return nil
-}
-
-func (p Problem) checkAll(ctx context.Context, points *domain.List) error {
-	for i := range int(points.Len()) {
-		if i%4096 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err := p.check(points.Row(i)); err != nil {
-			return err
-		}
-	}
-	return nil
+func (p Problem) check(ctx context.Context, x []float64) error {
+	_, err := p.Values(ctx, x)
+	return err
 }
 
 // checkCorners tries all the corners of a box of up to 8 axes, and 256 of a larger one.
-func (p Problem) checkCorners(box domain.Box) error {
+func (p Problem) checkCorners(ctx context.Context, box domain.Box) error {
 	const free = 8
-	x := make([]float64, len(box))
+	var x []float64
 	for corner := range 1 << min(len(box), free) {
 		for a, side := range box {
-			x[a] = side.Lo
-			if corner>>(a%free)&1 == 1 {
-				x[a] = side.Hi
-			}
-		}
-		if err := p.check(x); err != nil {
-			return err
+			x = append(x, [2]float64{side.Lo, side.Hi}[corner>>(a%free)&1])
 		}
 	}
-	return nil
+	return p.check(ctx, x)
 }
 
 // A poleSearch follows the pieces on which a formula's enclosure is infinite.
 type poleSearch struct {
 	Problem
+	ctx     context.Context
 	formula *formula.Formula
 	bounds  domain.Box
 }
 
 // run goes breadth first before it dives, so that one false alarm, such as the guarded
 // line of x == 0 ? 1 : sin(x)/x, cannot use up all the effort.
-func (s poleSearch) run(ctx context.Context, pieces []domain.Piece) error {
+func (s poleSearch) run(pieces []domain.Piece) error {
 	const spreadSplits, maxDives = 128, 16
 	queue, err := s.unbounded(pieces)
 	for range spreadSplits {
@@ -125,21 +138,21 @@ func (s poleSearch) run(ctx context.Context, pieces []domain.Piece) error {
 		if err != nil {
 			break
 		}
-		err = s.dive(ctx, piece)
+		err = s.dive(piece)
 	}
 	return err
 }
 
 // dive searches depth first, towards large values, for as long as reaching the bottom takes twice.
-func (s poleSearch) dive(ctx context.Context, root domain.Piece) (err error) {
+func (s poleSearch) dive(root domain.Piece) (err error) {
 	steps := min(200*len(s.bounds), 2000)
 	branch.DepthFirst([]domain.Piece{root}, func(piece domain.Piece) (parts []domain.Piece, ok bool) {
 		parts, err = s.refine(piece)
 		s.sortByMagnitude(parts)
 		steps--
-		return parts, err == nil && steps > 0 && ctx.Err() == nil
+		return parts, err == nil && steps > 0 && s.ctx.Err() == nil
 	})
-	return cmp.Or(err, ctx.Err())
+	return cmp.Or(err, s.ctx.Err())
 }
 
 func (s poleSearch) sortByMagnitude(pieces []domain.Piece) {
@@ -153,7 +166,7 @@ func (s poleSearch) unbounded(pieces []domain.Piece) (kept []domain.Piece, err e
 		if e := s.formula.Enclose(piece.Box()); finite(e.Lo) && finite(e.Hi) {
 			continue
 		}
-		if err := s.check(piece.Point()); err != nil {
+		if err := s.check(s.ctx, piece.Point()); err != nil {
 			return nil, err
 		}
 		kept = append(kept, piece)
@@ -170,7 +183,7 @@ func (s poleSearch) refine(piece domain.Piece) ([]domain.Piece, error) {
 		}
 	}
 	if domain.IsBox(s.Set) {
-		if err := s.checkCorners(box); err != nil {
+		if err := s.checkCorners(s.ctx, box); err != nil {
 			return nil, err
 		}
 	}
@@ -181,7 +194,7 @@ func (s poleSearch) refine(piece domain.Piece) ([]domain.Piece, error) {
 		}
 	}
 	if s.mayEvaluate(x) {
-		if err := s.check(x); err != nil {
+		if err := s.check(s.ctx, x); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"reflect"
 	"strings"
 
 	"github.com/evalgpu/evalgpu/domain"
@@ -17,6 +18,10 @@ import (
 type Spec struct {
 	// Target is a formula, or the name of a test function.
 	Target string `json:"target"`
+	// Function, in place of Target, is a target that is known only by its values: a Go function or a program.
+	// No file holds it. Resolve then puts its name in Target, and in Digest a hash of the set and of a few values.
+	Function formula.Target `json:"-"`
+	Digest   string         `json:"digest,omitempty"`
 	// On is a set as [domain.Parse] reads it. The default is a named target's own
 	// box, or else the unit cube of the target's variables.
 	On string `json:"on,omitempty"`
@@ -48,6 +53,9 @@ type Problem struct {
 // Resolve parses the target and the set, and checks that they fit together.
 // It leaves the target's values to [Problem.CheckFinite].
 func (s Spec) Resolve() (Problem, error) {
+	if s.Function != nil || s.Digest != "" {
+		return s.resolveFunction()
+	}
 	if strings.TrimSpace(s.Target) == "" {
 		return Problem{}, refusal.Errorf("there is no target; give one, such as `Target: \"sin(2*pi*x)\"`")
 	}
@@ -91,6 +99,8 @@ func (s Spec) ResolveSet() (domain.Set, error) {
 func (s Spec) WithSet(inputs int) Spec {
 	target, err := formula.Parse(s.Target)
 	switch {
+	case s.On == "" && s.Function != nil && s.Embed == 0:
+		s.On = domain.Cube(inputs, 0, 1).String()
 	case s.On != "" || err != nil: // Resolve reports the error
 	case target.Box() != nil:
 		s.On = domain.Box(target.Box()).String()
@@ -149,8 +159,8 @@ func (s Spec) move(set domain.Set) (_ domain.Set, isometry *domain.Isometry, err
 // What [Spec.Resolve] returns is valid.
 func (p Problem) Validate() error {
 	f, isFormula := p.Target.(*formula.Formula)
-	function, isFunc := p.Target.(formula.Func)
-	if p.Target == nil || p.Set == nil || isFormula && f.Validate() != nil || isFunc && function == nil {
+	function := reflect.ValueOf(p.Target)
+	if p.Target == nil || p.Set == nil || isFormula && f.Validate() != nil || function.Kind() == reflect.Func && function.IsNil() {
 		return refusal.Errorf("a problem needs a target and a set")
 	}
 	if err := domain.Validate(p.Set); err != nil {
@@ -165,7 +175,7 @@ func (p Problem) Validate() error {
 
 // Fingerprint returns a string that two problems share when they have the same
 // target and set, however those are spelled; a cloud counts by its content. It is
-// empty if the target is a Go function or the set is not from package domain.
+// empty if the target is no formula or the set is not from package domain.
 func (p Problem) Fingerprint() string {
 	f, ok := p.Target.(*formula.Formula)
 	if !ok || f.Validate() != nil {

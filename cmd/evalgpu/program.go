@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evalgpu/evalgpu"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/progress"
+)
+
+const programFlag, timeoutFlag = "target-program", "target-timeout"
+
+// addProgramFlags adds the flags that put a program in target. Only they ever run one.
+func addProgramFlags(cmd *cobra.Command, target *formula.Target) {
+	flags := cmd.Flags()
+	command := flags.String(programFlag, "", "a `command` that gives the target's values, in binary batches on its standard input and output")
+	timeout := flags.Duration(timeoutFlag, 0, "the longest that it may take for a batch (default 1m)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !flags.Changed(programFlag) {
+			return nil
+		}
+		program, err := evalgpu.NewProgram(*command, *timeout)
+		if err != nil {
+			return err
+		}
+		*target = program
+		work := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			cleanedUp := progress.NeedsCleanup(cmd.Context())
+			stop := sync.OnceValue(func() error {
+				defer cleanedUp()
+				return program.Close()
+			})
+			defer context.AfterFunc(cmd.Context(), func() { _ = stop() })()
+			err := work(cmd, args)
+			if failure := stop(); failure != nil && !errors.Is(err, failure) {
+				return failure // the cause of whatever else went wrong
+			}
+			return err
+		}
+		return nil
+	}
+}

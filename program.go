@@ -1,0 +1,32 @@
+package evalgpu
+
+import (
+	"io"
+	"time"
+
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/coprocess"
+	"github.com/evalgpu/evalgpu/internal/refusal"
+)
+
+// A Program is another program that gives a target's values. Close ends it, and returns its failure if it had one.
+type Program interface {
+	formula.BatchTarget
+	io.Closer
+}
+
+// NewProgram returns a target for a problem's Function. The command is split into words, and no shell
+// runs it. It starts when it is first asked, and has timeout for each batch, or with 0 a minute.
+func NewProgram(command string, timeout time.Duration) (Program, error) {
+	if timeout < 0 {
+		return nil, refusal.Errorf("`TargetTimeout` must be positive, not %v", timeout)
+	}
+	p, err := coprocess.New(command)
+	if err != nil {
+		return nil, err
+	}
+	if timeout > 0 {
+		p.Timeout = timeout
+	}
+	return p, nil
+}
