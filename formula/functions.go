@@ -16,11 +16,13 @@ const twoOrMore = -1
 
 var functions = map[string]function{
 	"abs": direct(bytecode.Abs), "floor": direct(bytecode.Floor), "sqrt": direct(bytecode.Sqrt), "cbrt": direct(bytecode.Cbrt),
-	"exp": direct(bytecode.Exp), "expm1": direct(bytecode.Expm1), "erf": direct(bytecode.Erf),
+	"exp": direct(bytecode.Exp), "expm1": direct(bytecode.Expm1), "erf": direct(bytecode.Erf), "erfc": direct(bytecode.Erfc),
 	"log": direct(bytecode.Log), "ln": direct(bytecode.Log), "log1p": direct(bytecode.Log1p),
 	"sin": direct(bytecode.Sin), "cos": direct(bytecode.Cos), "sinc": direct(bytecode.Sinc),
 	"asin": direct(bytecode.Asin), "acos": direct(bytecode.Acos), "atan2": direct(bytecode.Atan2),
-	"sinh": direct(bytecode.Sinh), "cosh": direct(bytecode.Cosh), "tanh": direct(bytecode.Tanh),
+	"sinh": direct(bytecode.Sinh), "cosh": direct(bytecode.Cosh), "tanh": direct(bytecode.Tanh), "sech": direct(bytecode.Sech),
+	"asinh": direct(bytecode.Asinh), "acosh": direct(bytecode.Acosh), "atanh": direct(bytecode.Atanh),
+	"sigmoid": direct(bytecode.Sigmoid), "softplus": direct(bytecode.Softplus),
 
 	"tan": unary(func(g *graph, x ref) ref {
 		return g.apply(bytecode.Div, g.apply(bytecode.Sin, x), g.apply(bytecode.Cos, x))

@@ -30,6 +30,7 @@ func TestTheReproducibleFunctionsAreNearPackageMaths(t *testing.T) {
 	for _, source := range []string{
 		"x^y", "atan2(x, y)", "sqrt(x)", "cbrt(x)", "exp(x)", "expm1(x)", "log(x)", "log1p(x)", "log2(x)", "log10(x)", "sin(x)", "cos(x)",
 		"sinc(x)", "asin(x)", "acos(x)", "atan(x)", "sinh(x)", "cosh(x)", "tanh(x)", "erf(x)",
+		"erfc(x)", "sech(x)", "asinh(x)", "acosh(x)", "atanh(x)", "sigmoid(x)", "softplus(x)",
 	} {
 		code, worst := Compile(parse(t, source)), 0.0
 		for range 20_000 {

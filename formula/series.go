@@ -42,13 +42,33 @@ func (k *arithmetic[T]) seriesOf(g []T, op bytecode.Op, u T) {
 		k.powerSeries(slope, k.add(k.whole(1), u), k.whole(-1))
 		k.integrate(g)
 	case bytecode.Asin:
-		k.asinSlope(slope, u, 1)
+		k.rootSlope(slope, u, k.oneLessSquare(u), -1, 1)
 		k.integrate(g)
 	case bytecode.Acos:
-		k.asinSlope(slope, u, -1)
+		k.rootSlope(slope, u, k.oneLessSquare(u), -1, -1)
+		k.integrate(g)
+	case bytecode.Asinh:
+		k.rootSlope(slope, u, k.add(k.whole(1), k.square(u)), 1, 1)
+		k.integrate(g)
+	case bytecode.Acosh:
+		k.rootSlope(slope, u, k.neg(k.oneLessSquare(u)), 1, 1)
+		k.integrate(g)
+	case bytecode.Atanh:
+		k.reciprocalSlope(slope, u, k.oneLessSquare(u), -1)
 		k.integrate(g)
 	case bytecode.Erf:
-		k.erfSlope(slope, u)
+		k.erfSlope(slope, u, 1)
+		k.integrate(g)
+	case bytecode.Erfc:
+		k.erfSlope(slope, u, -1)
+		k.integrate(g)
+	case bytecode.Sech:
+		k.sechSeries(g, u)
+	case bytecode.Sigmoid:
+		k.sigmoidSeries(g, u)
+	case bytecode.Softplus:
+		slope[0] = k.unary(bytecode.Sigmoid, u)
+		k.sigmoidSeries(slope, u)
 		k.integrate(g)
 	default:
 		cycle := cycles[op]
@@ -99,21 +119,63 @@ func (k *arithmetic[T]) tanhSeries(g []T) {
 	}
 }
 
-// asinSlope is the series of w = sign/√(1−u²), from (1−u²)w′ = uw.
-func (k *arithmetic[T]) asinSlope(w []T, u T, sign int) {
-	abs := k.unary(bytecode.Abs, u)
-	gap := k.mul(k.sub(k.whole(1), abs), k.add(k.whole(1), abs))
-	w[0] = k.div(k.whole(sign), k.unary(bytecode.Sqrt, gap))
-	var before T
-	for n := 1; n < len(w); n++ {
-		sum := k.add(k.mul(k.whole(2*n-1), k.mul(u, w[n-1])), k.mul(k.whole(n-1), before))
-		w[n], before = k.div(sum, k.mul(k.whole(n), gap)), w[n-1]
+// sechSeries inverts cosh(u+h)/cosh u = cosh h + tanh u·sinh h, which never overflows.
+func (k *arithmetic[T]) sechSeries(g []T, u T) {
+	factors := [2]T{k.whole(1), k.unary(bytecode.Tanh, u)}
+	for n := 1; n < len(g); n++ {
+		var sum T
+		for j := n; j > 0; j-- {
+			sum = k.div(k.add(sum, k.mul(factors[j%2], g[n-j])), k.whole(j))
+		}
+		g[n] = k.neg(sum)
 	}
 }
 
-// erfSlope is the series of w = 2/√π·exp(−u²), from w′ = −2uw.
-func (k *arithmetic[T]) erfSlope(w []T, u T) {
-	const scale = 2 / math.SqrtPi
+// sigmoidSeries solves g′ = g − g². Far from 0, g₀ − g₀² and 1 − 2g₀ would lose their digits, so
+// they are taken as sech²(u/2)/4 and −tanh(u/2). Here g may have one entry.
+func (k *arithmetic[T]) sigmoidSeries(g []T, u T) {
+	if len(g) == 1 {
+		return
+	}
+	half := k.div(u, k.whole(2))
+	g[1] = k.div(k.square(k.unary(bytecode.Sech, half)), k.whole(4))
+	for n := 2; n < len(g); n++ {
+		sum := k.mul(k.unary(bytecode.Tanh, half), g[n-1])
+		for i := 1; i < n-1; i++ {
+			sum = k.add(sum, k.mul(g[i], g[n-1-i]))
+		}
+		g[n] = k.div(sum, k.whole(-n))
+	}
+}
+
+// oneLessSquare is 1 − u², without the cancellation near ±1.
+func (k *arithmetic[T]) oneLessSquare(u T) T {
+	abs := k.unary(bytecode.Abs, u)
+	return k.mul(k.sub(k.whole(1), abs), k.add(k.whole(1), abs))
+}
+
+// rootSlope is the series of w = sign/√q, where q is a constant plus s·u² and s is ±1. It follows from qw′ = −suw.
+func (k *arithmetic[T]) rootSlope(w []T, u, q T, s, sign int) {
+	w[0] = k.div(k.whole(sign), k.unary(bytecode.Sqrt, q))
+	var before T
+	for n := 1; n < len(w); n++ {
+		sum := k.add(k.mul(k.whole(2*n-1), k.mul(u, w[n-1])), k.mul(k.whole(n-1), before))
+		w[n], before = k.div(sum, k.mul(k.whole(-s*n), q)), w[n-1]
+	}
+}
+
+// reciprocalSlope is the series of w = 1/q, where q is 1 + s·u² and s is ±1.
+func (k *arithmetic[T]) reciprocalSlope(w []T, u, q T, s int) {
+	w[0] = k.div(k.whole(1), q)
+	var before T
+	for n := 1; n < len(w); n++ {
+		w[n], before = k.div(k.add(k.mul(k.add(u, u), w[n-1]), before), k.mul(k.whole(-s), q)), w[n-1]
+	}
+}
+
+// erfSlope is the series of w = sign·2/√π·exp(−u²), from w′ = −2uw.
+func (k *arithmetic[T]) erfSlope(w []T, u T, sign float64) {
+	scale := sign * (2 / math.SqrtPi)
 	w[0] = k.mul(k.from(Interval{Lo: scale - 0x1p-52, Hi: scale + 0x1p-52}), k.unary(bytecode.Exp, k.neg(k.square(u))))
 	var before T
 	for n := 1; n < len(w); n++ {
@@ -121,14 +183,9 @@ func (k *arithmetic[T]) erfSlope(w []T, u T) {
 	}
 }
 
-// atanSeries integrates the series of w, from (1+u²)w = 1. It leaves g[0] alone.
+// atanSeries leaves g[0] alone.
 func (k *arithmetic[T]) atanSeries(g []T, u T) {
-	norm := k.add(k.whole(1), k.square(u))
-	g[1] = k.div(k.whole(1), norm)
-	var before T
-	for n := 2; n < len(g); n++ {
-		g[n], before = k.div(k.add(k.mul(k.add(u, u), g[n-1]), before), k.neg(norm)), g[n-1]
-	}
+	k.reciprocalSlope(g[1:], u, k.add(k.whole(1), k.square(u)), 1)
 	k.integrate(g)
 }
 

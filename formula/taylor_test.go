@@ -78,6 +78,10 @@ func TestTaylorAgainstCauchyIntegrals(t *testing.T) {
 		"asin(x*y) + 3*acos(-x*y)":      func(x, y c) c { return cmplx.Asin(x*y) + 3*cmplx.Acos(-x*y) },
 		"sinh(x*y) + 2*cosh(x-y*y)":     func(x, y c) c { return cmplx.Sinh(x*y) + 2*cmplx.Cosh(x-y*y) },
 		"tanh(2*x*y) + erf(x*y)":        func(x, y c) c { return cmplx.Tanh(2*x*y) + erf(x*y) },
+		"sech(3*x*y) + erfc(x*y)":       func(x, y c) c { return 1/cmplx.Cosh(3*x*y) + 1 - erf(x*y) },
+		"asinh(-3*x*y) + acosh(1+x*y)":  func(x, y c) c { return cmplx.Asinh(-3*x*y) + cmplx.Acosh(1+x*y) },
+		"atanh(x*y) + sigmoid(-3*x*y)":  func(x, y c) c { return cmplx.Atanh(x*y) + 1/(1+cmplx.Exp(3*x*y)) },
+		"softplus(3*x*y)":               func(x, y c) c { return cmplx.Log(1 + cmplx.Exp(3*x*y)) },
 		"x^y + 2^(x*y) + (x+y)^-1.5":    func(x, y c) c { return cmplx.Pow(x, y) + cmplx.Pow(2, x*y) + cmplx.Pow(x+y, -1.5) },
 		"atan(3*x*y) + atan2(y, -x)":    func(x, y c) c { return cmplx.Atan(3*x*y) + math.Pi - cmplx.Atan(y/x) },
 		"atan2(-x, -y) + atan2(y, 2*x)": func(x, y c) c { return cmplx.Atan(x/y) - math.Pi + cmplx.Atan(y/(2*x)) },
@@ -120,7 +124,8 @@ func TestTaylorWhereDerivativesEnd(t *testing.T) {
 		"atan2(x-0.3, -1)": 0, "(x-0.3)^2*sign(x-0.3)": 0, "abs(x-0.3)^(1+x)": 0,
 		"abs(x-0.3)^2.5": 2, "abs(x-0.3)^3": 2, "relu(x-0.3)^2": 1, "max(0, 0.3-x)^3.5": 3,
 		"sin(abs(x-0.3)^1.5)*x": 1, "abs(x-0.3)^4": 5, "sinc(x-0.3)": 5,
-		"1/(x-0.3)": -1, "log(x-1)": -1,
+		"sech(1e5*(x-0.3))": 5, "sigmoid(1e5*(x-0.3))": 5, "softplus(1e5*(x-0.3))": 5, "acosh(1+(x-0.3)^2)": 0,
+		"atanh(1+x-0.3)": -1, "1/(x-0.3)": -1, "log(x-1)": -1,
 	} {
 		expansion := taylor(t, parse(t, text), 1, 5)
 		for _, side := range []Interval{{Lo: 0.2, Hi: 0.4}, {Lo: 0.3, Hi: 0.4}, {Lo: 0.3, Hi: 0.3}} {

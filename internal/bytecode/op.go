@@ -48,6 +48,13 @@ const (
 	Cosh                // cosh(a)
 	Tanh                // tanh(a)
 	Erf                 // erf(a)
+	Erfc                // erfc(a)
+	Sech                // 1 / cosh(a)
+	Asinh               // asinh(a)
+	Acosh               // acosh(a)
+	Atanh               // atanh(a)
+	Sigmoid             // 1 / (1 + exp(-a))
+	Softplus            // log1p(exp(a))
 
 	// NumOps is the number of operations.
 	NumOps = iota
@@ -98,6 +105,13 @@ var operations = [NumOps]operation{
 	Cosh:      {name: "cosh", at: math.Cosh, enclose: interval.Interval.Cosh},
 	Tanh:      {name: "tanh", at: math.Tanh, enclose: interval.Interval.Tanh},
 	Erf:       {name: "erf", at: math.Erf, enclose: interval.Interval.Erf},
+	Erfc:      {name: "erfc", at: math.Erfc, enclose: interval.Interval.Erfc},
+	Sech:      {name: "sech", at: elementary.Sech, enclose: interval.Interval.Sech},
+	Asinh:     {name: "asinh", at: math.Asinh, enclose: interval.Interval.Asinh},
+	Acosh:     {name: "acosh", at: math.Acosh, enclose: interval.Interval.Acosh},
+	Atanh:     {name: "atanh", at: math.Atanh, enclose: interval.Interval.Atanh},
+	Sigmoid:   {name: "sigmoid", at: elementary.Sigmoid, enclose: interval.Interval.Sigmoid},
+	Softplus:  {name: "softplus", at: elementary.Softplus, enclose: interval.Interval.Softplus},
 }
 
 // reproducibly has the same operations, for numbers only, with the functions that a GPU has too.
@@ -107,7 +121,9 @@ var reproducibly = func() [NumOps]operation {
 	for op, f := range map[Op]func(float64) float64{
 		Cbrt: reproducible.Cbrt, Exp: reproducible.Exp, Expm1: reproducible.Expm1, Log: reproducible.Log, Log1p: reproducible.Log1p,
 		Sin: reproducible.Sin, Cos: reproducible.Cos, Sinc: reproducible.Sinc, Asin: reproducible.Asin, Acos: reproducible.Acos,
-		Sinh: reproducible.Sinh, Cosh: reproducible.Cosh, Tanh: reproducible.Tanh, Erf: reproducible.Erf,
+		Sinh: reproducible.Sinh, Cosh: reproducible.Cosh, Tanh: reproducible.Tanh, Erf: reproducible.Erf, Erfc: reproducible.Erfc,
+		Sech: reproducible.Sech, Asinh: reproducible.Asinh, Acosh: reproducible.Acosh, Atanh: reproducible.Atanh,
+		Sigmoid: reproducible.Sigmoid, Softplus: reproducible.Softplus,
 	} {
 		table[op].at = f
 	}

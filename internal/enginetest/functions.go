@@ -25,7 +25,9 @@ var exactValues = map[string][][3]float64{
 	"log2(x)": {{8, 0, 3}, {0.25, 0, -2}}, "log10(x)": {{100, 0, 2}},
 	"sin(x)": {{0, 0, 0}}, "cos(x)": {{0, 0, 1}}, "tan(x)": {{0, 0, 0}}, "sinc(x)": {{0, 0, 1}},
 	"asin(x)": {{0, 0, 0}}, "acos(x)": {{1, 0, 0}}, "atan2(x, y)": {{0, 2, 0}, {0, 0, 0}},
-	"sinh(x)": {{0, 0, 0}}, "cosh(x)": {{0, 0, 1}}, "tanh(x)": {{0, 0, 0}}, "erf(x)": {{0, 0, 0}},
+	"sinh(x)": {{0, 0, 0}}, "cosh(x)": {{0, 0, 1}}, "tanh(x)": {{0, 0, 0}}, "erf(x)": {{0, 0, 0}}, "erfc(x)": {{0, 0, 1}},
+	"sech(x)": {{0, 0, 1}}, "asinh(x)": {{0, 0, 0}}, "acosh(x)": {{1, 0, 0}}, "atanh(x)": {{0, 0, 0}},
+	"sigmoid(x)": {{0, 0, 0.5}}, "softplus(x)": {{1000, 0, 1000}},
 }
 
 // functions holds a device to the exact values. Elsewhere a GPU must have the bits of the formula's

@@ -40,6 +40,41 @@ func (a Interval) Tanh() Interval { return a.increasing(math.Tanh, 0, 0).within(
 // Erf is the error function.
 func (a Interval) Erf() Interval { return a.increasing(math.Erf, 0, 0).within(-1, 1) }
 
+// Erfc is 1 − erf a.
+func (a Interval) Erfc() Interval {
+	return a.Neg().increasing(func(x float64) float64 { return math.Erfc(-x) }, 0, 1).within(0, 2)
+}
+
+// Sech is 1/cosh a.
+func (a Interval) Sech() Interval {
+	return a.Abs().Neg().increasing(elementary.Sech, 0, 1).within(0, 1)
+}
+
+// Asinh is the inverse of Sinh.
+func (a Interval) Asinh() Interval { return a.increasing(math.Asinh, 0, 0) }
+
+// Acosh is the inverse of Cosh, and Entire unless a is at least 1.
+func (a Interval) Acosh() Interval {
+	if !(a.Lo >= 1) {
+		return Entire()
+	}
+	return a.increasing(math.Acosh, 1, 0)
+}
+
+// Atanh is the inverse of Tanh, and Entire unless a lies strictly between ±1.
+func (a Interval) Atanh() Interval {
+	if !(a.Mag() < 1) {
+		return Entire()
+	}
+	return a.increasing(math.Atanh, 0, 0)
+}
+
+// Sigmoid is 1/(1 + e⁻ᵃ).
+func (a Interval) Sigmoid() Interval { return a.increasing(elementary.Sigmoid, 0, 0.5).within(0, 1) }
+
+// Softplus is ln(1 + eᵃ).
+func (a Interval) Softplus() Interval { return a.increasing(elementary.Softplus, -inf, 0) }
+
 // Cbrt is the real cube root.
 func (a Interval) Cbrt() Interval {
 	r := a.increasing(math.Cbrt, 0, 0)

@@ -51,6 +51,13 @@ var functions = []struct {
 	{"cosh", -800, 800, math.Cosh, wideCosh, Interval.Cosh},
 	{"tanh", -800, 800, math.Tanh, wideTanh, Interval.Tanh},
 	{"erf", -9, 9, math.Erf, wideErf, Interval.Erf},
+	{"erfc", -9, 30, math.Erfc, wideErfc, Interval.Erfc},
+	{"sech", -800, 800, elementary.Sech, wideSech, Interval.Sech},
+	{"asinh", -huge, huge, math.Asinh, wideAsinh, Interval.Asinh},
+	{"acosh", 1, huge, math.Acosh, wideAcosh, Interval.Acosh},
+	{"atanh", -1 + 0x1p-53, 1 - 0x1p-53, math.Atanh, wideAtanh, Interval.Atanh},
+	{"sigmoid", -800, 800, elementary.Sigmoid, wideSigmoid, Interval.Sigmoid},
+	{"softplus", -800, 800, elementary.Softplus, wideSoftplus, Interval.Softplus},
 	{"cbrt", -huge, huge, math.Cbrt, wideCbrt, Interval.Cbrt},
 	{"sqrt", 0, huge, math.Sqrt, root, Interval.Sqrt},
 	{"sin", -huge, huge, math.Sin, wideSin, Interval.Sin},
@@ -140,6 +147,9 @@ func TestEndsThatMustBeExact(t *testing.T) {
 		"log 1":        {Point(1).Log(), Point(0)},
 		"acos 1":       {Point(1).Acos(), Point(0)},
 		"cbrt":         {unit.Cbrt().within(0, 2), unit},
+		"acosh 1":      {Point(1).Acosh(), Point(0)},
+		"sech":         {Interval{-1, inf}.Sech(), unit},
+		"sigmoid":      {Interval{-1e9, 1e9}.Sigmoid(), unit},
 		"tanh of huge": {Interval{0, inf}.Tanh(), unit},
 	} {
 		if c[0] != c[1] {
@@ -153,7 +163,7 @@ func TestPossiblyUndefinedIsEntire(t *testing.T) {
 	results := []Interval{
 		both.Sqrt(), both.Log(), both.Log1p(), both.Pow(Point(0.5)), both.Pow(Point(-1)), both.Pow(Interval{1, 2}),
 		Interval{0, 1}.Pow(Point(-0.5)), Point(1).Div(Interval{0, 1}), Point(0).Div(Point(0)),
-		Interval{0, 2}.Asin(), Interval{-2, 0}.Acos(), Point(math.NaN()), Point(inf),
+		Interval{0, 2}.Asin(), Interval{-2, 0}.Acos(), Interval{0.5, 2}.Acosh(), Interval{0, 1}.Atanh(), Point(math.NaN()), Point(inf),
 		entire.Neg(), entire.Abs(), entire.Square(), entire.Floor(), entire.PowInt(0),
 	}
 	for _, f := range functions {

@@ -124,6 +124,31 @@ func wideErf(x wide) wide {
 	return over(times(two, sum), times(root(widePi), wideExp(times(x, x))))
 }
 
+// wideErfc takes Laplace's continued fraction where 1 − erf would cancel.
+func wideErfc(x wide) wide {
+	if x.Cmp(exact(7)) < 0 {
+		return minus(one, wideErf(x))
+	}
+	fraction := x
+	for n := 200.0; n > 0; n-- {
+		fraction = plus(x, over(exact(n/2), fraction))
+	}
+	return over(wideExp(negated(times(x, x))), times(root(widePi), fraction))
+}
+
+func wideAsinh(x wide) wide {
+	if x.Sign() < 0 {
+		return negated(wideAsinh(negated(x)))
+	}
+	return wideLog1p(plus(x, over(times(x, x), plus(one, root(plus(one, times(x, x)))))))
+}
+
+func wideAcosh(x wide) wide    { return wideLog(plus(x, root(minus(times(x, x), one)))) }
+func wideAtanh(x wide) wide    { return over(minus(wideLog1p(x), wideLog1p(negated(x))), two) }
+func wideSech(x wide) wide     { return over(one, wideCosh(x)) }
+func wideSigmoid(x wide) wide  { return over(one, plus(one, wideExp(negated(x)))) }
+func wideSoftplus(x wide) wide { return wideLog1p(wideExp(x)) }
+
 func wideCbrt(x wide) wide {
 	if x.Sign() == 0 {
 		return x

@@ -28,6 +28,8 @@ func TestReproducibleFunctionsErrByAtMostFourLastPlaces(t *testing.T) {
 	unary := map[string]func(float64) float64{
 		"exp": reproducible.Exp, "expm1": reproducible.Expm1, "log": reproducible.Log, "log1p": reproducible.Log1p,
 		"sinh": reproducible.Sinh, "cosh": reproducible.Cosh, "tanh": reproducible.Tanh, "erf": reproducible.Erf,
+		"erfc": reproducible.Erfc, "sech": reproducible.Sech, "asinh": reproducible.Asinh, "acosh": reproducible.Acosh, "atanh": reproducible.Atanh,
+		"sigmoid": reproducible.Sigmoid, "softplus": reproducible.Softplus,
 		"cbrt": reproducible.Cbrt, "sqrt": math.Sqrt, "sin": reproducible.Sin, "cos": reproducible.Cos, "sinc": reproducible.Sinc,
 		"asin": reproducible.Asin, "acos": reproducible.Acos, "atan": func(x float64) float64 { return reproducible.Atan2(x, 1) },
 	}

@@ -76,6 +76,23 @@ func Tanh(x float64) float64 {
 	return math.Copysign(t/(t+2), x)
 }
 
+// Sech is 1/cosh x.
+func Sech(x float64) float64 {
+	if math.Abs(x) > 40 {
+		return 2 * Exp(-math.Abs(x))
+	}
+	return 1 / Cosh(x)
+}
+
+// Sigmoid is 1/(1 + e⁻ˣ).
+func Sigmoid(x float64) float64 {
+	small := Exp(-math.Abs(x))
+	if x < 0 {
+		return small / (1 + small)
+	}
+	return 1 / (1 + small)
+}
+
 // erfSeries is that of erf(x)/x in x²: (2/√π)·(−1)ⁿ/(n!·(2n+1)).
 var erfSeries = []float64{
 	2 / math.SqrtPi / 1, -2 / math.SqrtPi / 3, 2 / math.SqrtPi / 10, -2 / math.SqrtPi / 42,
@@ -92,20 +109,37 @@ var gaussian = []float64{
 	1.6052280551856116e-09, 1.3887943864964021e-11, 7.287724095819692e-14, 2.3195228302435696e-16,
 }
 
-// Erf is the error function. From 1 on it takes erfc by the trapezoidal rule
-// with step ½, less the residue at the integrand's pole.
+// Erf is the error function.
 func Erf(x float64) float64 {
-	a, square := math.Abs(x), float64(x*x)
-	if !(a >= 1) {
-		return x * polynomial(square, erfSeries)
+	if !(math.Abs(x) >= 1) {
+		return x * polynomial(float64(x*x), erfSeries)
 	}
-	if a >= 6 {
-		return math.Copysign(1, x)
+	return math.Copysign(1-gaussianTail(math.Abs(x)), x)
+}
+
+// Erfc is 1 − erf x.
+func Erfc(x float64) float64 {
+	if x > 0.4 {
+		return gaussianTail(x)
 	}
-	nodes := 0.0
+	return 1 - float64(Erf(x))
+}
+
+// gaussianTail is erfc a by the trapezoidal rule with step ½, less the residue at
+// the integrand's pole, which counts up to 2π.
+func gaussianTail(a float64) float64 {
+	const inversePiHi = 0x1.45f306dc9c883p-2
+	if a > 28 {
+		return 0
+	}
+	square, nodes := product(a, a), 0.0
 	for n := int64(12); n > 0; n-- {
-		nodes += gaussian[n-1] / math.FMA(float64(n*n), 0.25, square)
+		nodes += gaussian[n-1] / math.FMA(float64(n*n), 0.25, square.hi)
 	}
-	integral := float64((nodes + 0.5/square) * a * Exp(-square) * (1 / math.Pi))
-	return math.Copysign(1-(integral-2/Expm1(4*math.Pi*a)), x)
+	factor := times(plus(product(nodes, a), pair{0.5 / a, 0}), pair{inversePiHi, 1/math.Pi - inversePiHi})
+	integral := float64((factor.hi + factor.lo) * expOfPair(pair{-square.hi, -square.lo}))
+	if a > 2*math.Pi {
+		return integral
+	}
+	return integral - 2/Expm1(4*math.Pi*a)
 }

@@ -66,6 +66,46 @@ func Log1p(x float64) float64 {
 	return logPlus(s.hi, s.lo/s.hi)
 }
 
+// Softplus is ln(1 + eˣ).
+func Softplus(x float64) float64 {
+	if x > 0 {
+		return x + Log1p(Exp(-x))
+	}
+	return Log1p(Exp(x))
+}
+
+// From here on, x² ± 1 rounds to x².
+const large = 0x1p28
+
+// Asinh is the inverse of Sinh.
+func Asinh(x float64) float64 {
+	a, square := math.Abs(x), float64(x*x)
+	if a > large {
+		return math.Copysign(logPlus(a, math.Ln2), x)
+	}
+	return math.Copysign(Log1p(a+square/(1+math.Sqrt(1+square))), x)
+}
+
+// Acosh is the inverse of Cosh.
+func Acosh(x float64) float64 {
+	if x < 1 {
+		return math.NaN()
+	}
+	if x > large {
+		return logPlus(x, math.Ln2)
+	}
+	return Log1p((x - 1) + math.Sqrt(math.FMA(x, x, -1)))
+}
+
+// Atanh is the inverse of Tanh.
+func Atanh(x float64) float64 {
+	a := math.Abs(x)
+	if a >= 1 {
+		return math.Copysign(Log(1-a), x)
+	}
+	return math.Copysign(Log1p((a+a)/(1-a))/2, x)
+}
+
 // Pow is xʸ, with the special cases of C's pow.
 func Pow(x, y float64) float64 {
 	if y == 0 || x == 1 {

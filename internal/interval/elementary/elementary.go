@@ -56,3 +56,21 @@ func Sinc(x float64) float64 {
 	}
 	return math.Sin(x) / x
 }
+
+// Sech is 1/cosh x, also where cosh x overflows.
+func Sech(x float64) float64 {
+	small := math.Exp(-math.Abs(x))
+	return 2 * small / (1 + small*small)
+}
+
+// Sigmoid is 1/(1 + e⁻ˣ), also where e⁻ˣ overflows.
+func Sigmoid(x float64) float64 {
+	small := math.Exp(-math.Abs(x))
+	if x < 0 {
+		return small / (1 + small)
+	}
+	return 1 / (1 + small)
+}
+
+// Softplus is ln(1 + eˣ), also where eˣ overflows.
+func Softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }

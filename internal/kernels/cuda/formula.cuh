@@ -6,7 +6,7 @@
 enum FormulaOp {
   F_CONST, F_ADD, F_SUB, F_MUL, F_DIV, F_MIN, F_MAX, F_POW, F_ATAN2, F_LESS, F_LESSEQUAL, F_EQUAL, F_SELECT,
   F_NEG, F_ABS, F_FLOOR, F_SQRT, F_CBRT, F_EXP, F_EXPM1, F_LOG, F_LOG1P, F_SIN, F_COS, F_SINC, F_ASIN, F_ACOS,
-  F_SINH, F_COSH, F_TANH, F_ERF,
+  F_SINH, F_COSH, F_TANH, F_ERF, F_ERFC, F_SECH, F_ASINH, F_ACOSH, F_ATANH, F_SIGMOID, F_SOFTPLUS,
 };
 
 struct Step {
@@ -58,6 +58,13 @@ __device__ inline double operate(const Step &s, Registers r) {
   case F_COSH: return Cosh(a);
   case F_TANH: return Tanh(a);
   case F_ERF: return Erf(a);
+  case F_ERFC: return Erfc(a);
+  case F_SECH: return Sech(a);
+  case F_ASINH: return Asinh(a);
+  case F_ACOSH: return Acosh(a);
+  case F_ATANH: return Atanh(a);
+  case F_SIGMOID: return Sigmoid(a);
+  case F_SOFTPLUS: return Softplus(a);
   }
   return NAN;
 }

@@ -31,12 +31,20 @@ __device__ inline float64 Expm1(float64 x);
 __device__ inline float64 Sinh(float64 x);
 __device__ inline float64 Cosh(float64 x);
 __device__ inline float64 Tanh(float64 x);
+__device__ inline float64 Sech(float64 x);
+__device__ inline float64 Sigmoid(float64 x);
 __device__ inline float64 Erf(float64 x);
+__device__ inline float64 Erfc(float64 x);
+__device__ inline float64 gaussianTail(float64 a);
 __device__ inline logSplit splitForLog(float64 x);
 __device__ inline pair preciseLog(float64 x);
 __device__ inline float64 logPlus(float64 x, float64 small);
 __device__ inline float64 Log(float64 x);
 __device__ inline float64 Log1p(float64 x);
+__device__ inline float64 Softplus(float64 x);
+__device__ inline float64 Asinh(float64 x);
+__device__ inline float64 Acosh(float64 x);
+__device__ inline float64 Atanh(float64 x);
 __device__ inline float64 Pow(float64 x, float64 y);
 __device__ inline float64 Cbrt(float64 x);
 __device__ inline angle reduce(float64 x);
@@ -146,21 +154,50 @@ __device__ inline float64 Tanh(float64 x) {
   return math::Copysign((t / (t + 0x1p+01)), x);
 }
 
+__device__ inline float64 Sech(float64 x) {
+  if ((math::Abs(x) > 0x1.4p+05)) {
+    return (0x1p+01 * Exp((-math::Abs(x))));
+  }
+  return (0x1p+00 / Cosh(x));
+}
+
+__device__ inline float64 Sigmoid(float64 x) {
+  auto small = Exp((-math::Abs(x)));
+  if ((x < 0x0p+00)) {
+    return (small / (0x1p+00 + small));
+  }
+  return (0x1p+00 / (0x1p+00 + small));
+}
+
 __device__ inline float64 Erf(float64 x) {
-  auto a = math::Abs(x);
-  auto square = float64((x * x));
-  if ((!(a >= 0x1p+00))) {
-    return (x * polynomial(square, erfSeries));
+  if ((!(math::Abs(x) >= 0x1p+00))) {
+    return (x * polynomial(float64((x * x)), erfSeries));
   }
-  if ((a >= 0x1.8p+02)) {
-    return math::Copysign(0x1p+00, x);
+  return math::Copysign((0x1p+00 - gaussianTail(math::Abs(x))), x);
+}
+
+__device__ inline float64 Erfc(float64 x) {
+  if ((x > 0x1.999999999999ap-02)) {
+    return gaussianTail(x);
   }
+  return (0x1p+00 - float64(Erf(x)));
+}
+
+__device__ inline float64 gaussianTail(float64 a) {
+  if ((a > 0x1.cp+04)) {
+    return 0x0p+00;
+  }
+  auto square = product(a, a);
   auto nodes = 0x0p+00;
   for (auto n = 12ll; (n > 0ll); n--) {
-    nodes += (gaussian[(n - 1ll)] / math::FMA(float64((n * n)), 0x1p-02, square));
+    nodes += (gaussian[(n - 1ll)] / math::FMA(float64((n * n)), 0x1p-02, square.hi));
   }
-  auto integral = float64(((((nodes + (0x1p-01 / square)) * a) * Exp((-square))) * 0x1.45f306dc9c883p-02));
-  return math::Copysign((0x1p+00 - (integral - (0x1p+01 / Expm1((0x1.921fb54442d18p+03 * a))))), x);
+  auto factor = times(plus(product(nodes, a), pair{(0x1p-01 / a), 0x0p+00}), pair{0x1.45f306dc9c883p-02, -0x1.6b01ec5417056p-56});
+  auto integral = float64(((factor.hi + factor.lo) * expOfPair(pair{(-square.hi), (-square.lo)})));
+  if ((a > 0x1.921fb54442d18p+02)) {
+    return integral;
+  }
+  return (integral - (0x1p+01 / Expm1((0x1.921fb54442d18p+03 * a))));
 }
 
 __device__ inline logSplit splitForLog(float64 x) {
@@ -210,6 +247,40 @@ __device__ inline float64 Log(float64 x) {
 __device__ inline float64 Log1p(float64 x) {
   auto s = sum(0x1p+00, x);
   return logPlus(s.hi, (s.lo / s.hi));
+}
+
+__device__ inline float64 Softplus(float64 x) {
+  if ((x > 0x0p+00)) {
+    return (x + Log1p(Exp((-x))));
+  }
+  return Log1p(Exp(x));
+}
+
+__device__ inline float64 Asinh(float64 x) {
+  auto a = math::Abs(x);
+  auto square = float64((x * x));
+  if ((a > 0x1p+28)) {
+    return math::Copysign(logPlus(a, 0x1.62e42fefa39efp-01), x);
+  }
+  return math::Copysign(Log1p((a + (square / (0x1p+00 + math::Sqrt((0x1p+00 + square)))))), x);
+}
+
+__device__ inline float64 Acosh(float64 x) {
+  if ((x < 0x1p+00)) {
+    return math::NaN();
+  }
+  if ((x > 0x1p+28)) {
+    return logPlus(x, 0x1.62e42fefa39efp-01);
+  }
+  return Log1p(((x - 0x1p+00) + math::Sqrt(math::FMA(x, x, -0x1p+00))));
+}
+
+__device__ inline float64 Atanh(float64 x) {
+  auto a = math::Abs(x);
+  if ((a >= 0x1p+00)) {
+    return math::Copysign(Log((0x1p+00 - a)), x);
+  }
+  return math::Copysign((Log1p(((a + a) / (0x1p+00 - a))) / 0x1p+01), x);
 }
 
 __device__ inline float64 Pow(float64 x, float64 y) {
