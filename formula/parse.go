@@ -31,14 +31,27 @@ func parseExpression(text string, isCondition bool) (*Formula, error) {
 // ParseTuple reads a list of formulas in the parameters t1, t2, … (or t for the
 // first), such as "(cos(2*pi*t), sin(2*pi*t))". Lets before the list serve all
 // of it. A single formula is a list of one.
-func ParseTuple(text string) ([]*Formula, error) {
+func ParseTuple(text string) ([]*Formula, error) { return parseList(text, parameters) }
+
+// ParseOutputs is [Parse] for a formula or a tuple of them, one for each output of a
+// network, such as "(x2, -sin(x1))". Lets before the tuple serve all of it.
+func ParseOutputs(text string) ([]*Formula, error) {
+	if f, err := parseTestFunction(text); err != nil {
+		return nil, err
+	} else if f != nil {
+		return []*Formula{f}, nil
+	}
+	return parseList(text, coordinates)
+}
+
+func parseList(text string, v variables) ([]*Formula, error) {
 	s, err := readSource(text)
 	if err != nil {
 		return nil, err
 	}
 	marks := s.tupleMarks()
 	if len(marks) <= 2 {
-		return lower(s, parameters, []string{text})
+		return lower(s, v, []string{text})
 	}
 	// The parser knows lists by their square brackets.
 	s.plain[marks[0]], s.plain[marks[len(marks)-1]] = '[', ']'
@@ -54,7 +67,7 @@ func ParseTuple(text string) ([]*Formula, error) {
 		}
 		texts[i] = lets + part
 	}
-	return lower(s, parameters, texts)
+	return lower(s, v, texts)
 }
 
 // tupleMarks returns the positions of the parentheses and commas of the list that

@@ -2,12 +2,10 @@
 package problem
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"reflect"
-	"strings"
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
@@ -16,7 +14,7 @@ import (
 
 // A Spec is a problem as the user typed it.
 type Spec struct {
-	// Target is a formula, or the name of a test function.
+	// Target is a formula or the name of a test function. For [Spec.ResolveTuple] it may be a tuple of formulas.
 	Target string `json:"target"`
 	// Function, in place of Target, is a target that is known only by its values: a Go function or a program.
 	// No file holds it. Resolve then puts its name in Target, and in Digest a hash of the set and of a few values.
@@ -51,37 +49,16 @@ type Problem struct {
 }
 
 // Resolve parses the target and the set, and checks that they fit together.
-// It leaves the target's values to [Problem.CheckFinite].
+// It leaves the target's values to [Problem.CheckFinite]. For several outputs there is [Spec.ResolveTuple].
 func (s Spec) Resolve() (Problem, error) {
-	if s.Function != nil || s.Digest != "" {
-		return s.resolveFunction()
-	}
-	if strings.TrimSpace(s.Target) == "" {
-		return Problem{}, refusal.Errorf("there is no target; give one, such as `Target: \"sin(2*pi*x)\"`")
-	}
-	target, err := formula.Parse(s.Target)
+	t, err := s.ResolveTuple()
 	if err != nil {
 		return Problem{}, err
 	}
-	set, err := s.parseSet(cmp.Or(s.On, s.defaultSet(target).String()))
-	if err == nil {
-		err = Problem{Target: target, Set: set}.Validate()
+	if len(t.Targets) > 1 {
+		return Problem{}, refusal.Errorf("the target is a tuple of %d formulas, and only eval and train take several outputs; give one of the formulas", len(t.Targets))
 	}
-	if err != nil {
-		return Problem{}, err
-	}
-	if region, ok := set.(domain.Constrained); ok {
-		target = region.Restrict(target)
-	}
-	set, isometry, err := s.move(set)
-	if err != nil {
-		return Problem{}, err
-	}
-	if isometry != nil {
-		target = target.Compose(isometry.Inverse())
-	}
-	s.Context = nil
-	return Problem{Target: target, Set: set, Spec: &s}, nil
+	return t.Output(0), nil
 }
 
 // ResolveSet returns the set alone, for work that needs no target.
@@ -97,26 +74,34 @@ func (s Spec) ResolveSet() (domain.Set, error) {
 // inputs, of which the target need not use all. The target can then be changed
 // without the set changing too.
 func (s Spec) WithSet(inputs int) Spec {
-	target, err := formula.Parse(s.Target)
+	targets, err := formula.ParseOutputs(s.Target)
 	switch {
 	case s.On == "" && s.Function != nil && s.Embed == 0:
 		s.On = domain.Cube(inputs, 0, 1).String()
 	case s.On != "" || err != nil: // Resolve reports the error
-	case target.Box() != nil:
-		s.On = domain.Box(target.Box()).String()
+	case targets[0].Box() != nil:
+		s.On = domain.Box(targets[0].Box()).String()
 	case s.Embed != 0:
-		s.On = domain.Cube(max(target.Inputs(), 1), 0, 1).String()
+		s.On = domain.Cube(inputsOf(targets), 0, 1).String()
 	default:
 		s.On = domain.Cube(inputs, 0, 1).String()
 	}
 	return s
 }
 
-func (s Spec) defaultSet(target *formula.Formula) domain.Box {
-	if box := target.Box(); box != nil {
+func inputsOf(targets []*formula.Formula) int {
+	inputs := 1
+	for _, f := range targets {
+		inputs = max(inputs, f.Inputs())
+	}
+	return inputs
+}
+
+func (s Spec) defaultSet(targets []*formula.Formula) domain.Box {
+	if box := targets[0].Box(); box != nil {
 		return box
 	}
-	inputs := max(target.Inputs(), 1)
+	inputs := inputsOf(targets)
 	if condition, err := formula.ParseCondition(s.Where); err == nil { // parseSet reports the error
 		inputs = max(inputs, condition.Inputs())
 	}
