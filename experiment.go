@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/slurm"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -70,8 +71,16 @@ func Run(ctx context.Context, spec problem.Spec, e Experiment, o RunOptions) (*r
 // Work does the missing tasks of the experiment in dir, or those of them that are named.
 // It is what an element of a job array runs.
 func Work(ctx context.Context, dir string, resources tasks.Resources, names ...string) error {
+	return WorkWith(ctx, dir, nil, resources, names...)
+}
+
+// WorkWith is [Work] for an experiment whose target is a Go function or a program, which its folder cannot hold.
+func WorkWith(ctx context.Context, dir string, function formula.Target, resources tasks.Resources, names ...string) error {
 	folder, err := report.Open(dir)
 	if err != nil {
+		return err
+	}
+	if err := supply(ctx, folder, function); err != nil {
 		return err
 	}
 	o := tasks.Options{Resources: resources}

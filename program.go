@@ -1,9 +1,11 @@
 package evalgpu
 
 import (
+	"context"
 	"io"
 	"time"
 
+	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/coprocess"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -29,4 +31,25 @@ func NewProgram(command string, timeout time.Duration) (Program, error) {
 		p.Timeout = timeout
 	}
 	return p, nil
+}
+
+// supply gives an experiment the function that it began with, if it began with one.
+func supply(ctx context.Context, folder *tasks.Folder, function formula.Target) error {
+	pinned := folder.Experiment.(interface{ Pinned() *tasks.Problem }).Pinned()
+	if function == nil && pinned.Digest == "" {
+		return nil
+	}
+	again := pinned.Spec
+	if function != nil {
+		again.Target, again.Digest, again.Function = "", "", function
+	}
+	p, err := resolve(ctx, again)
+	if err != nil {
+		return err
+	}
+	if p.Spec.Digest != pinned.Digest {
+		return refusal.Errorf("%s was begun with %s on %s, and the values or the set are now others; restore them, or start again in another folder", folder.Dir, pinned.Target, pinned.On)
+	}
+	pinned.Function = function
+	return nil
 }

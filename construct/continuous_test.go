@@ -147,7 +147,7 @@ func TestWithoutSmoothing(t *testing.T) {
 func TestTargetsWithoutABound(t *testing.T) {
 	function := problem.Problem{Target: formula.Func(func(x []float64) float64 { return x[0] * x[0] }), Set: domain.Box{{Lo: 0, Hi: 1}}}
 	r := continuous(t, function, sized{N: 4, L: 4})
-	checkNote(t, r.Guarantee, "Go function")
+	checkNote(t, r.Guarantee, "not a formula")
 	nettest.Near(t, r.Network, []float64{0.7}, 0.49, 0.005)
 
 	guarded := continuous(t, pose(t, "x == 0.25 ? 0 : (x-0.25)/abs(x-0.25)", ""), sized{N: 4, L: 4})

@@ -331,7 +331,7 @@ func TestTheBoundOnACloudIsTight(t *testing.T) {
 func TestSmoothGoFunction(t *testing.T) {
 	p := problem.Problem{Target: formula.Func(func(x []float64) float64 { return x[0] * x[0] }), Set: domain.Cube(1, 0, 1)}
 	r := smooth(t, p, smoothly{N: 10, L: 1})
-	checkNote(t, r.Guarantee, "Go function")
+	checkNote(t, r.Guarantee, "not a formula")
 	nettest.Near(t, r.Network, []float64{0.7}, 0.49, 0.01)
 	_, err := construct.Smooth(t.Context(), p, smoothly{N: 10, L: 1, Smoothness: 2})
 	nettest.Refused(t, err, "formula")

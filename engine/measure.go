@@ -8,6 +8,8 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/columnar"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -56,6 +58,8 @@ const (
 	maxWave     = 1 << 28
 	// hostNumbers bounds the coordinates in a batch that the host makes.
 	hostNumbers = 1 << 18
+	// batchTargetPoints make a round trip to another program worth its cost.
+	batchTargetPoints = 1 << 14
 )
 
 // Measure returns the error against the program's target over any number of
@@ -86,6 +90,9 @@ func (p *Program) MeasurePart(ctx context.Context, m Measurement, part, parts in
 	}
 	j := &reduction{Program: p, Measurement: m}
 	limit := min(hostNumbers/p.inputs, 16*p.backend.MinBatch)
+	if _, ok := p.target.(formula.BatchTarget); ok {
+		limit = min(hostNumbers/p.inputs, max(limit, batchTargetPoints))
+	}
 	if _, ok := p.backend.Workers[0].(backend.Reducer); ok && p.targetCode != nil {
 		if stratified, ok := m.Points.(*domain.Stratified); ok {
 			j.onDevice, limit = stratified, math.MaxInt
@@ -154,33 +161,29 @@ func (j *reduction) onHost(ctx context.Context, w *worker, first int64, n int, o
 	if err := w.Run(ctx, x, w.outputs); err != nil {
 		return err
 	}
+	f, err := j.targetValues(ctx, w, x)
+	if err != nil {
+		return err
+	}
+	if i := firstNotFinite(f); i >= 0 {
+		return refusal.Errorf("%w", &TargetError{domain.PointAt(j.Points, first+int64(i))})
+	}
 	for c := range out {
-		offset := c * backend.ChunkPoints
-		chunk := x.Slice(offset, min(backend.ChunkPoints, n-offset))
-		f := j.targetValues(w, chunk)
-		if i := firstNotFinite(f); i >= 0 {
-			return refusal.Errorf("%w", &TargetError{domain.PointAt(j.Points, first+int64(offset+i))})
-		}
-		out[c] = backend.SumChunk(w.outputs[offset:][:chunk.N], f, j.P)
+		from, to := c*backend.ChunkPoints, min((c+1)*backend.ChunkPoints, n)
+		out[c] = backend.SumChunk(w.outputs[from:to], f[from:to], j.P)
 	}
 	return nil
 }
 
-// targetValues evaluates the target on a chunk whose coordinates lie in columns.
-func (j *reduction) targetValues(w *worker, x backend.Batch) []float64 {
-	w.values = slices.Grow(w.values[:0], x.N+j.inputs)[:x.N+j.inputs]
-	values, point := w.values[:x.N], w.values[x.N:]
+// targetValues evaluates the target on a batch whose coordinates lie in columns.
+func (j *reduction) targetValues(ctx context.Context, w *worker, x backend.Batch) ([]float64, error) {
+	w.values = slices.Grow(w.values[:0], x.N)[:x.N]
 	if j.targetCode != nil {
-		j.targetCode.Evaluate(values, x.X, x.AxisStride)
-		return values
+		j.targetCode.Evaluate(w.values, x.X, x.AxisStride)
+		return w.values, nil
 	}
-	for i := range values {
-		for a := range point {
-			point[a] = x.X[a*x.AxisStride+i]
-		}
-		values[i] = j.target.At(point)
-	}
-	return values
+	w.rows = columnar.AppendRows(w.rows[:0], x.X, x.N)
+	return w.values, formula.Values(ctx, j.target, w.rows, w.values)
 }
 
 func (m Measurement) hasPoints() bool {

@@ -11,7 +11,7 @@ import (
 // A worker is a backend's worker and the host's buffers that go with it.
 type worker struct {
 	backend.Worker
-	points, values, outputs []float64
+	points, rows, values, outputs []float64
 }
 
 // A job is work on numbered points that can be cut anywhere.

@@ -152,6 +152,8 @@ func (g *Record) Covers(n *network.Network, p problem.Problem) (ok bool, whyNot 
 	switch fingerprint := p.Fingerprint(); {
 	case g.Weights != n.Hash():
 		return false, "the weights have changed since the network was constructed"
+	case g.Upper == nil && g.Spec != nil && p.Spec != nil && g.Spec.Digest != "" && g.Spec.Digest == p.Spec.Digest:
+		return true, "" // a few equal values would not carry a bound, but there is none
 	case g.Problem == "":
 		return false, "the network was not constructed from a formula"
 	case fingerprint == "":

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/experiment/slurm"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -82,7 +84,8 @@ func (f *experimentFlags) options() (o evalgpu.RunOptions, err error) {
 		args = append([]string{"--cpus-per-task=" + strconv.Itoa(o.Threads)}, args...)
 	}
 	program, err := os.Executable()
-	o.Slurm = &slurm.Options{Command: []string{program, "work", "--device", o.Device, "--", o.Dir}, Args: args, Jobs: f.jobs, Throttle: f.throttle}
+	work := slices.Concat([]string{program, "work", "--device", o.Device}, programArgs(f.cmd), []string{"--", o.Dir})
+	o.Slurm = &slurm.Options{Command: work, Args: args, Jobs: f.jobs, Throttle: f.throttle}
 	return o, err
 }
 
@@ -105,8 +108,10 @@ func workCommand() *cobra.Command {
   evalgpu work runs/cusp N=16_L=8 --threads 4`, cobra.MinimumNArgs(1))
 	var o tasks.Resources
 	addResourceFlags(cmd.Flags(), &o.Device, &o.Threads)
+	var function formula.Target
+	addProgramFlags(cmd, &function)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return evalgpu.Work(cmd.Context(), args[0], o, args[1:]...)
+		return evalgpu.WorkWith(cmd.Context(), args[0], function, o, args[1:]...)
 	}
 	return cmd
 }

@@ -45,3 +45,13 @@ func addProgramFlags(cmd *cobra.Command, target *formula.Target) {
 		return nil
 	}
 }
+
+// programArgs repeats those flags, for another run of the command.
+func programArgs(cmd *cobra.Command) (args []string) {
+	for _, name := range []string{programFlag, timeoutFlag} {
+		if cmd.Flags().Changed(name) {
+			args = append(args, "--"+name+"="+cmd.Flag(name).Value.String())
+		}
+	}
+	return args
+}

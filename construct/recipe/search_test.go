@@ -192,7 +192,7 @@ func TestBadSizes(t *testing.T) {
 	}
 	inGo := problem.Problem{Target: formula.Func(func(x []float64) float64 { return x[0] }), Set: domain.Cube(1, 0, 1)}
 	_, err := recipe.Recipe{Error: 0.1}.Build(t.Context(), inGo)
-	nettest.Refused(t, err, "Go function")
+	nettest.Refused(t, err, "only a formula")
 }
 
 func ExampleRecipe_Build() {

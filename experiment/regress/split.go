@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,12 +27,12 @@ func errorsAt(ctx context.Context, program *engine.Program, target formula.Targe
 		within := int64(splitmix.At(^seed, uint64(i)) % uint64(n)) // ^seed, since the seed itself placed the points
 		list.Coordinates = append(list.Coordinates, domain.PointAt(points, (i*n+within)/kept)...)
 	}
-	errs := make([]float64, kept)
-	if err := program.Predict(ctx, list.Coordinates, errs); err != nil {
+	errs, values := make([]float64, kept), make([]float64, kept)
+	if err := cmp.Or(program.Predict(ctx, list.Coordinates, errs), formula.Values(ctx, target, list.Coordinates, values)); err != nil {
 		return nil, err
 	}
 	for i := range errs {
-		errs[i] -= target.At(list.Row(i))
+		errs[i] -= values[i]
 		if spread.Finite(errs[i]) == nil {
 			return nil, nil
 		}

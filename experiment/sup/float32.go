@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/experiment/proof"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/spread"
@@ -55,7 +56,8 @@ func (m *measurement) proveFloat32(ctx context.Context, b *Float32Bracket) error
 		return err
 	}
 	for _, w := range result.Witnesses {
-		if found := m.confirmFloat32(w.Point); found.err > *b.Lower && !math.IsInf(found.err, 1) {
+		x := m.snapped(w.Point)
+		if found := m.confirmFloat32(x, f.At(x)); found.err > *b.Lower && !math.IsInf(found.err, 1) {
 			b.Lower, b.At = &found.err, found.x
 		}
 	}
@@ -88,9 +90,12 @@ func (m *measurement) searchFloat32(ctx context.Context, worst []candidate) (can
 		all = append(all, candidateAt(sample, i))
 	}
 	evaluate := func(candidates []candidate) error {
+		points, values, err := m.snappedValues(ctx, candidates)
+		if err != nil {
+			return err
+		}
 		return parallel.For(ctx, m.Engine.Threads, len(candidates), func(_, i int) error {
-			x := m.snapped(candidates[i].x)
-			candidates[i].err = m.errorInFloat32(x, interval.Point(m.Target.At(x)))
+			candidates[i].err = m.errorInFloat32(points[i], interval.Point(values[i]))
 			return nil
 		})
 	}
@@ -102,18 +107,27 @@ func (m *measurement) searchFloat32(ctx context.Context, worst []candidate) (can
 	if err != nil {
 		return candidate{}, err
 	}
-	witness := m.confirmFloat32(all[0].x)
-	for _, c := range climbed {
-		if found := m.confirmFloat32(c.x); found.err > witness.err {
+	points, values, err := m.snappedValues(ctx, append(all[:1], climbed...))
+	witness := candidate{err: -1}
+	for i, x := range points {
+		if found := m.confirmFloat32(x, values[i]); found.err > witness.err {
 			witness = found
 		}
 	}
-	return witness, nil
+	return witness, err
 }
 
-func (m *measurement) confirmFloat32(x []float64) candidate {
-	x = m.snapped(x)
-	return candidate{x: x, err: m.errorInFloat32(x, m.targetAround(x))}
+// snappedValues returns the candidates' snapped points, and the target's values there.
+func (m *measurement) snappedValues(ctx context.Context, candidates []candidate) (points [][]float64, values []float64, err error) {
+	for _, c := range candidates {
+		points = append(points, m.snapped(c.x))
+	}
+	values = make([]float64, len(points))
+	return points, values, formula.Values(ctx, m.Target, slices.Concat(points...), values)
+}
+
+func (m *measurement) confirmFloat32(snapped []float64, value float64) candidate {
+	return candidate{x: snapped, err: m.errorInFloat32(snapped, m.targetAround(snapped, value))}
 }
 
 // snapped returns the point that a run takes for x if that is in the set, so that a witness can be given to a runtime as it is.

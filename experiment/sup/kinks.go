@@ -50,11 +50,11 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 
 func (m *measurement) walkAll(ctx context.Context, space *searchSpace, rays []ray, steps int) ([]candidate, error) {
 	found := make([]candidate, len(rays))
-	err := parallel.For(ctx, m.Engine.Threads, len(rays), func(_, i int) error {
+	err := parallel.For(ctx, m.Engine.Threads, len(rays), func(_, i int) (err error) {
 		own := *space
 		own.registers = slices.Clone(space.registers)
-		found[i] = m.walk(&tracer{net: m.net}, &own, rays[i], steps)
-		return nil
+		found[i], err = m.walk(ctx, &tracer{net: m.net}, &own, rays[i], steps)
+		return err
 	})
 	return slices.DeleteFunc(found, func(c candidate) bool { return c.x == nil }), err
 }

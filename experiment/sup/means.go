@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/guarantee"
@@ -21,7 +23,11 @@ const sampleGrowth, enoughSamples = 16, 1 << 16
 
 // reportMeans sets the mean errors that the sample settles, given the worst points that the search knows.
 func (m *measurement) reportMeans(ctx context.Context, p *engine.Program, seen *findings, witness candidate) error {
-	worst, samples := m.aboveRounding(append(slices.Clone(seen.worst), witness)), m.samples(p)
+	worst, err := m.aboveRounding(ctx, append(slices.Clone(seen.worst), witness))
+	if err != nil {
+		return err
+	}
+	samples := m.samples(p)
 	settlesAll := func(count int64) bool {
 		return m.unsettled(seen.l2, 2, worst, count) == nil && (m.P == 0 || m.unsettled(seen.lp, m.P, worst, count) == nil)
 	}
@@ -30,11 +36,14 @@ func (m *measurement) reportMeans(ctx context.Context, p *engine.Program, seen *
 		for samples < limit && !settlesAll(samples) {
 			samples = min(4*samples, limit)
 		}
-		var err error
 		if seen, err = m.surveyStrata(ctx, p, m.sampleStrata(samples), nil); err != nil {
 			return err
 		}
-		worst = append(worst, m.aboveRounding(seen.worst)...)
+		more, err := m.aboveRounding(ctx, seen.worst)
+		if err != nil {
+			return err
+		}
+		worst = append(worst, more...)
 	}
 	settled := func(mean, exponent float64) *float64 {
 		c := m.unsettled(mean, exponent, worst, samples)
@@ -55,12 +64,10 @@ func (m *measurement) reportMeans(ctx context.Context, p *engine.Program, seen *
 }
 
 // aboveRounding drops the candidates whose error is only that of the last places of the target's values.
-func (m *measurement) aboveRounding(candidates []candidate) []candidate {
-	scale := 0.0
-	for _, c := range candidates {
-		scale = max(scale, math.Abs(m.Target.At(c.x)))
-	}
-	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.err <= 0x1p-48*scale })
+func (m *measurement) aboveRounding(ctx context.Context, candidates []candidate) ([]candidate, error) {
+	values, err := m.Values(ctx, coordinatesOf(candidates))
+	scale := floats.Norm(values, math.Inf(1))
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.err <= 0x1p-48*scale }), err
 }
 
 // unsettled returns the worst point that keeps a mean from being settled, or nil.

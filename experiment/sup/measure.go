@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/evalgpu/evalgpu/construct/lowerbound"
@@ -167,7 +168,9 @@ func (m *measurement) measure(ctx context.Context) (err error) {
 	}
 	largest := max(seen.worst[0].err, atWitness[0])
 	run.MaxError = spread.Finite(largest)
-	m.explain(largest, seen.worst[0].x, witness)
+	if err := m.explain(ctx, largest, seen.worst[0].x, witness); err != nil {
+		return err
+	}
 	return m.reportMeans(ctx, chosen, seen, witness)
 }
 
@@ -186,14 +189,18 @@ func defaultSamples(p *engine.Program) int64 {
 }
 
 // explain says why, if the chosen arithmetic saw a worse error at x than the network has.
-func (m *measurement) explain(seen float64, x []float64, witness candidate) {
-	rounding := 0x1p-48 * math.Abs(m.Target.At(witness.x)) // a few units in the output's last place
-	if seen <= 1.01*witness.err+rounding {
-		return
+func (m *measurement) explain(ctx context.Context, seen float64, x []float64, witness candidate) error {
+	values, err := m.Values(ctx, slices.Concat(witness.x, x))
+	if err != nil {
+		return err
 	}
-	if value := m.targetAround(x); value.Hi-value.Lo >= seen-witness.err {
+	rounding := 0x1p-48 * math.Abs(values[0]) // a few units in the output's last place
+	if seen <= 1.01*witness.err+rounding {
+		return nil
+	}
+	if value := m.targetAround(x, values[1]); value.Hi-value.Lo >= seen-witness.err {
 		m.note("The error %.4g seen at %v is not confirmed, because float64 cannot settle the target's value there so finely.", seen, x)
-		return
+		return nil
 	}
 	precision, bits := m.report.Run.Precision, network.Float64Bits
 	if precision == engine.Float32 {
@@ -206,4 +213,5 @@ func (m *measurement) explain(seen float64, x []float64, witness candidate) {
 		why = fmt.Sprintf("The ramps at the cells' walls are %.2g of the set wide, which %s cannot resolve", m.grid.Ramp/float64(m.grid.K), precision)
 	}
 	m.note("In %s the error reached %.4g, more than the network itself has at any point tried. %s. The bracket concerns the network in exact arithmetic, and the mean errors are as seen in %[1]s.", precision, seen, why)
+	return nil
 }

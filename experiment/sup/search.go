@@ -13,7 +13,6 @@ import (
 	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/internal/spread"
 )
 
 // search turns the worst points that a program saw into a witness, with the
@@ -63,12 +62,16 @@ func (m *measurement) confirm(ctx context.Context, candidates []candidate) (witn
 	if err != nil {
 		return witness, err
 	}
+	values, err := m.Values(ctx, coordinatesOf(candidates))
+	if err != nil {
+		return witness, err
+	}
 	best := -1.0
 	for i, c := range candidates {
-		if math.IsInf(y[i].Mid()-m.Target.At(c.x), 0) {
+		if math.IsInf(y[i].Mid()-values[i], 0) {
 			return witness, refusal.Errorf("the error at %v is beyond float64's range; scale the target and the network down", c.x)
 		}
-		lower := distanceAtLeast(y[i], m.targetAround(c.x))
+		lower := distanceAtLeast(y[i], m.targetAround(c.x, values[i]))
 		if agreed := min(lower, c.err); agreed > best {
 			best, witness = agreed, candidate{x: c.x, err: lower}
 		}
@@ -101,13 +104,13 @@ func (m *measurement) exactOutputs(ctx context.Context, x []float64) ([]interval
 func distanceAtLeast(a, b interval.Interval) float64 { return max(a.Sub(b).Abs().Lo, 0) }
 
 // targetAround encloses the target's value at x, or else takes it as computed.
-func (m *measurement) targetAround(x []float64) interval.Interval {
+func (m *measurement) targetAround(x []float64, computed float64) interval.Interval {
 	if f, ok := m.Target.(*formula.Formula); ok {
 		if enclosure := f.Enclose(domain.PointBox(x)); enclosure.IsFinite() {
 			return enclosure
 		}
 	}
-	return interval.Point(m.Target.At(x))
+	return interval.Point(computed)
 }
 
 // errorsAt returns the errors as p sees them at the points x, row after row.
@@ -116,13 +119,12 @@ func (m *measurement) errorsAt(ctx context.Context, p *engine.Program, x []float
 	if err := p.Predict(ctx, x, errs); err != nil {
 		return nil, err
 	}
+	values, err := m.Values(ctx, x)
+	if err != nil {
+		return nil, err
+	}
 	for i := range errs {
-		point := x[i*p.Inputs():][:p.Inputs()]
-		f := m.Target.At(point)
-		if spread.Finite(f) == nil {
-			return nil, m.NotFinite(point)
-		}
-		if errs[i] = math.Abs(errs[i] - f); math.IsNaN(errs[i]) {
+		if errs[i] = math.Abs(errs[i] - values[i]); math.IsNaN(errs[i]) {
 			errs[i] = math.Inf(1)
 		}
 	}

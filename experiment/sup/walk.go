@@ -1,8 +1,10 @@
 package sup
 
 import (
+	"context"
 	"math"
 
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -54,7 +56,7 @@ type ray struct{ from, direction []float64 }
 
 // walk goes from kink to kink along a ray, and returns the point with the largest
 // error. Between two kinks the network is affine, so no spike is too narrow to be met.
-func (m *measurement) walk(t *tracer, space *searchSpace, r ray, steps int) (worst candidate) {
+func (m *measurement) walk(ctx context.Context, t *tracer, space *searchSpace, r ray, steps int) (worst candidate, err error) {
 	const (
 		shortest, longest = 0x1p-51, 0x1p-7
 		secant            = 0x1p-26
@@ -70,6 +72,8 @@ func (m *measurement) walk(t *tracer, space *searchSpace, r ray, steps int) (wor
 		}
 		return space.place(u), inside
 	}
+	var path []candidate
+	var outputs []float64
 	along, entered, cluster, inside := 0.0, 0.0, 0, true
 	for step := 0; step < steps && inside; step++ {
 		var here candidate
@@ -84,9 +88,7 @@ func (m *measurement) walk(t *tracer, space *searchSpace, r ray, steps int) (wor
 		}
 		y, ahead := t.trace(here.x, tangent)
 		if space.region == nil || space.region.Contains(here.x) {
-			if here.err = math.Abs(y - m.Target.At(here.x)); here.err > worst.err {
-				worst = here
-			}
+			path, outputs = append(path, here), append(outputs, y)
 		}
 		ahead = min(ahead, longest)
 		if space.chart != nil {
@@ -101,5 +103,14 @@ func (m *measurement) walk(t *tracer, space *searchSpace, r ray, steps int) (wor
 		}
 		along += max(ahead, shortest)
 	}
-	return worst
+	values := make([]float64, len(path))
+	if err := formula.Values(ctx, m.Target, coordinatesOf(path), values); err != nil {
+		return worst, err
+	}
+	for i, c := range path {
+		if c.err = math.Abs(outputs[i] - values[i]); c.err > worst.err {
+			worst = c
+		}
+	}
+	return worst, nil
 }

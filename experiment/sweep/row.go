@@ -1,8 +1,11 @@
 package sweep
 
 import (
+	"context"
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
@@ -32,7 +35,7 @@ type Row struct {
 	Prediction Prediction `json:"prediction"`
 }
 
-func newRow(at Setting, r *sup.Report, p problem.Problem, g *guarantee.Record, prediction Prediction) *Row {
+func newRow(at Setting, r *sup.Report, magnitude float64, g *guarantee.Record, prediction Prediction) *Row {
 	row := &Row{Setting: at, Report: r, Size: g.Size(at.N, at.L), Error: r.Sup.Lower, Norm: "sup", Prediction: prediction}
 	// Rounding dominates if it adds a quarter to the error, or if few bits of the error are left.
 	seen, leastError := r.Run.MaxError, 0x1p-42
@@ -51,7 +54,7 @@ func newRow(at Setting, r *sup.Report, p problem.Problem, g *guarantee.Record, p
 	if g.Theorem.Norm == row.Norm {
 		row.LpBound = g.Theorem.Error
 	}
-	row.Floor = roundingDominates || g.Saturated || row.Error == nil || *row.Error <= leastError*magnitude(p)
+	row.Floor = roundingDominates || g.Saturated || row.Error == nil || *row.Error <= leastError*magnitude
 	return row
 }
 
@@ -70,12 +73,14 @@ func (r *Row) WLogW() float64 {
 // Continuous reports whether the network is Shen, Yang and Zhang's, whose size has a logarithm if N > 1.
 func (r *Row) Continuous() bool { return r.Size != float64(r.N)*float64(r.L) }
 
-// magnitude is about the largest value of the target.
-func magnitude(p problem.Problem) (largest float64) {
+// magnitudeOf is about the largest value of the target.
+func magnitudeOf(ctx context.Context, p problem.Problem) (float64, error) {
 	const samples = 256
 	points := p.Set.Sample(samples, 0)
+	var x []float64
 	for i := int64(0); i < points.Len(); i += max(1, points.Len()/samples) {
-		largest = max(largest, math.Abs(p.Target.At(domain.PointAt(points, i))))
+		x = append(x, domain.PointAt(points, i)...)
 	}
-	return largest
+	values, err := p.Values(ctx, x)
+	return floats.Norm(values, math.Inf(1)), err
 }

@@ -218,5 +218,9 @@ func (s *Sweep) Run(ctx context.Context, i int, w tasks.Workspace) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	return newRow(at, report, p, built.Guarantee, prediction), nil
+	magnitude, err := magnitudeOf(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return newRow(at, report, magnitude, built.Guarantee, prediction), nil
 }

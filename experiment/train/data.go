@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/columnar"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
@@ -49,11 +50,7 @@ func Sample(ctx context.Context, p problem.Problem, n int, noise float64, seed u
 }
 
 func appendBatch(t *domain.Table, columns []float64, n int) {
-	for i := range n {
-		for a := range t.Points.Dims {
-			t.Points.Coordinates = append(t.Points.Coordinates, columns[a*n+i])
-		}
-	}
+	t.Points.Coordinates = columnar.AppendRows(t.Points.Coordinates, columns[:t.Points.Dims*n], n)
 	t.Labels = append(t.Labels, columns[t.Points.Dims*n:][:n]...)
 }
 
@@ -89,23 +86,16 @@ func (s *sampler) independent(r *rand.Rand, columns []float64, n int) {
 
 // label fills the column after the coordinates.
 func (s *sampler) label(ctx context.Context, r *rand.Rand, columns []float64, n int) error {
-	x := make([]float64, s.all.Dim())
-	point := func(i int) []float64 {
-		for a := range x {
-			x[a] = columns[a*n+i]
-		}
-		return x
-	}
-	labels := columns[len(x)*n:][:n]
+	dim := s.all.Dim()
+	x, labels := columns[:dim*n], columns[dim*n:][:n]
 	if s.code != nil {
 		s.code.Evaluate(labels, columns, n)
+	} else if err := formula.Values(ctx, s.Target, columnar.AppendRows(nil, x, n), labels); err != nil {
+		return err
 	}
 	for i := range labels {
-		if s.code == nil && ctx.Err() == nil {
-			labels[i] = s.Target.At(point(i))
-		}
 		if !finite(labels[i]) {
-			return s.NotFinite(point(i))
+			return s.NotFinite(columnar.AppendRows(nil, x, n)[i*dim:][:dim])
 		}
 		if s.noise != 0 {
 			if labels[i] = math.FMA(s.noise, r.NormFloat64(), labels[i]); !finite(labels[i]) {

@@ -5,6 +5,7 @@
 package errormap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -75,16 +77,16 @@ func Draw(ctx context.Context, net *network.Network, p problem.Problem, o sup.Op
 			m.Witness = append(m.Witness, axis.position(witness))
 		}
 	}
-	var y []float64
+	var y, values []float64
 	return m, eachBatch(ctx, probes, func(x []float64) error {
 		n := len(x) / net.Inputs
-		y = slices.Grow(y[:0], n)[:n]
-		if err := program.Predict(ctx, x, y); err != nil {
+		y, values = slices.Grow(y[:0], n)[:n], slices.Grow(values[:0], n)[:n]
+		if err := cmp.Or(program.Predict(ctx, x, y), formula.Values(ctx, p.Target, x, values)); err != nil {
 			return err
 		}
 		for i := range y {
 			point := x[i*net.Inputs:][:net.Inputs]
-			m.at(point).include(p.Target.At(point), y[i])
+			m.at(point).include(values[i], y[i])
 		}
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/climb"
 )
 
@@ -30,15 +31,18 @@ func differences(ctx context.Context, p problem.Problem, order int) (points []Po
 		s.step = math.Ldexp(1, -level)
 		roughest, split := []stencil(nil), false
 		for again := true; again; split = split || again {
-			if err := ctx.Err(); err != nil {
+			beam, again = s.split(beam)
+			if beam, roughest, err = s.prune(ctx, beam); err != nil {
 				return nil, err
 			}
-			beam, again = s.split(beam)
-			beam, roughest = s.prune(beam)
+		}
+		roughest = roughest[:min(len(roughest), 4)]
+		if err := s.climb(ctx, roughest, s.anyLength, 250, 8); err != nil {
+			return nil, err
 		}
 		largest := 0.0
-		for _, start := range roughest[:min(len(roughest), 4)] {
-			largest = max(largest, s.hill(s.anyLength).From(start, 2000, 1).difference)
+		for _, at := range roughest {
+			largest = max(largest, at.difference)
 		}
 		if drowned := largest <= math.Ldexp(s.largestValue, order-44); drowned || !split && level > coarsest+6 {
 			break
@@ -84,25 +88,28 @@ func (s *roughSearch) split(beam []domain.Piece) (finer []domain.Piece, split bo
 }
 
 // prune keeps the pieces with the largest differences, and returns their best stencils.
-func (s *roughSearch) prune(beam []domain.Piece) (kept []domain.Piece, best []stencil) {
+func (s *roughSearch) prune(ctx context.Context, beam []domain.Piece) (kept []domain.Piece, best []stencil, err error) {
 	for _, piece := range beam {
-		origin := stencil{piece, make([]float64, len(s.bounds)), make([]float64, len(s.bounds)), -1}
-		best = append(best, s.hill(func() float64 { return 0.5 }).From(origin, 1, 16))
+		best = append(best, stencil{piece, make([]float64, len(s.bounds)), make([]float64, len(s.bounds)), -1})
+	}
+	if err := s.climb(ctx, best, func() float64 { return 0.5 }, 1, 16); err != nil {
+		return nil, nil, err
 	}
 	slices.SortStableFunc(best, func(a, b stencil) int { return cmp.Compare(b.difference, a.difference) })
 	best = best[:min(len(best), beamWidth)]
 	for _, b := range best {
 		kept = append(kept, b.piece)
 	}
-	return kept, best
+	return kept, best, nil
 }
 
-// hill moves stencils by steps of the given lengths.
-func (s *roughSearch) hill(length func() float64) climb.Hill[stencil] {
-	return climb.Hill[stencil]{
+// climb moves stencils in place, by steps of the given lengths.
+func (s *roughSearch) climb(ctx context.Context, stencils []stencil, length func() float64, rounds, tries int) error {
+	hill := climb.Hill[stencil]{
 		Step:   func(from stencil) stencil { return s.move(from, length()) },
 		Height: func(at stencil) float64 { return at.difference },
 	}
+	return hill.Together(stencils, rounds, tries, func(tried []stencil) error { return s.measure(ctx, tried) })
 }
 
 // anyLength draws from all scales, since a cusp shows in full only to a point that is right on it.
@@ -119,14 +126,31 @@ func (s *roughSearch) move(from stencil, length float64) stencil {
 		}
 	}
 	floats.Scale(1/floats.Norm(to.direction, 2), to.direction)
-	to.difference = s.difference(to)
 	return to
 }
 
-// difference is 0 where the target is not finite, and off a region. A stencil that would leave the box is pushed back in.
-func (s *roughSearch) difference(at stencil) float64 {
+// measure sets the differences. One is 0 where the target is not finite, and off a region.
+func (s *roughSearch) measure(ctx context.Context, stencils []stencil) error {
+	var x []float64
+	var inside []*stencil
+	for i := range stencils {
+		if points := s.pointsOf(stencils[i]); points != nil {
+			x, inside = append(x, points...), append(inside, &stencils[i])
+		}
+	}
+	values := make([]float64, len(inside)*(s.order+1))
+	if err := formula.Values(ctx, s.Target, x, values); err != nil {
+		return err
+	}
+	for i, at := range inside {
+		at.difference = s.difference(values[i*(s.order+1):][:s.order+1])
+	}
+	return nil
+}
+
+// pointsOf returns nil for a stencil that leaves a region. One that would leave the box is pushed back in.
+func (s *roughSearch) pointsOf(at stencil) (points []float64) {
 	anchor, x := at.piece.Point(), make([]float64, len(s.bounds))
-	sum, binomial := 0.0, 1.0
 	for k := range s.order + 1 {
 		for a, side := range s.bounds {
 			unit := s.step * (side.Hi - side.Lo)
@@ -135,9 +159,16 @@ func (s *roughSearch) difference(at stencil) float64 {
 			x[a] = min(max(middle+unit*at.direction[a]*(2*float64(k)/float64(s.order)-1), side.Lo), side.Hi)
 		}
 		if region, ok := s.Set.(domain.Constrained); ok && !region.Contains(x) {
-			return 0
+			return nil
 		}
-		value := s.Target.At(x)
+		points = append(points, x...)
+	}
+	return points
+}
+
+func (s *roughSearch) difference(values []float64) float64 {
+	sum, binomial := 0.0, 1.0
+	for k, value := range values {
 		if math.IsNaN(value) || math.IsInf(value, 0) {
 			return 0
 		}

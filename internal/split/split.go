@@ -47,6 +47,9 @@ type Eval struct {
 // Kind implements [tasks.Experiment].
 func (e *Eval) Kind() string { return "eval" }
 
+// Pinned returns the place of its problem.
+func (e *Eval) Pinned() *tasks.Problem { return &e.Problem }
+
 // Validate implements [tasks.Experiment].
 func (e *Eval) Validate() error {
 	if e.Parts < 1 || e.Parts > tasks.MaxTasks {

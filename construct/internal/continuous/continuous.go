@@ -53,7 +53,7 @@ func Build(ctx context.Context, p problem.Problem, o method.Options) (*method.Re
 	if o.K != 0 {
 		g.N, g.L = parametersFor(plan.dim, o.Smoothing, net.Size())
 	}
-	if err := stateTheorem(g, p, o, plan.axes); err != nil {
+	if err := stateTheorem(ctx, g, p, o, plan.axes); err != nil {
 		return nil, err
 	}
 	if net, err = method.Conform(g, net, o); err != nil {

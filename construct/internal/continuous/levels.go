@@ -19,14 +19,17 @@ const cellsPerChunk = 4096
 // sampleCentres returns the target at the cells' centres, with the last axis running fastest.
 func sampleCentres(ctx context.Context, p problem.Problem, grid *guarantee.Grid, plan layout) ([]float64, error) {
 	samples := make([]float64, plan.cells)
-	err := parallel.Chunks(ctx, "sampling the target", plan.cells, cellsPerChunk, func(first, end int) (err error) {
+	err := parallel.Chunks(ctx, "sampling the target", plan.cells, cellsPerChunk, func(first, end int) error {
 		x := p.Set.Bounds().Centre()
-		for cell := first; cell < end && err == nil; cell++ {
+		centres := make([]float64, 0, (end-first)*len(x))
+		for cell := first; cell < end; cell++ {
 			for axis, at := range plan.position(cell) {
 				x[axis] = grid.Coordinate(axis, float64(at)+0.5)
 			}
-			samples[cell], err = method.ValueAt(p, x)
+			centres = append(centres, x...)
 		}
+		values, err := method.ValuesAt(ctx, p, centres)
+		copy(samples[first:], values)
 		return err
 	})
 	return samples, err

@@ -91,9 +91,11 @@ func sampleCovers(ctx context.Context, p problem.Problem, tiles *piecewise.Tilin
 	samples := slices.Repeat([]float64{math.NaN()}, plan.cells)
 	solid, isSolid := p.Set.(domain.Solid)
 	for _, c := range tiles.Covers {
-		err := parallel.Chunks(ctx, "sampling the target", c.Len(), cellsPerChunk, func(first, end int) (err error) {
+		err := parallel.Chunks(ctx, "sampling the target", c.Len(), cellsPerChunk, func(first, end int) error {
 			centre := p.Set.Bounds().Centre()
-			for i := first; i < end && err == nil; i++ {
+			var points []float64
+			var wanted []*float64
+			for i := first; i < end; i++ {
 				sample, x := &samples[plan.cellNumber(c.Cell(i))], c.Point(i)
 				if !math.IsNaN(*sample) {
 					continue
@@ -105,8 +107,12 @@ func sampleCovers(ctx context.Context, p problem.Problem, tiles *piecewise.Tilin
 					x = centre
 				}
 				if x != nil {
-					*sample, err = method.ValueAt(p, x)
+					points, wanted = append(points, x...), append(wanted, sample)
 				}
+			}
+			values, err := method.ValuesAt(ctx, p, points)
+			for i, v := range values {
+				*wanted[i] = v
 			}
 			return err
 		})
@@ -132,10 +138,11 @@ func proveLevelsOnSet(ctx context.Context, g *guarantee.Record, p problem.Proble
 
 // estimateModulusOnSet is estimateModulus for pairs of a set's own points. Those that are
 // near in a sample are near in space, so it pairs points at all distances in index.
-func estimateModulusOnSet(p problem.Problem, radius float64) (omega float64, err error) {
+func estimateModulusOnSet(ctx context.Context, p problem.Problem, radius float64) (float64, error) {
 	const pairs, octaves = 1 << 14, 40
 	points, box := p.Set.Sample(1<<octaves, 1), solidBounds(p.Set.Bounds())
 	random := rand.New(rand.NewPCG(1, 1))
+	var ends []float64
 	for range pairs {
 		i := random.Int64N(points.Len())
 		j := min(points.Len()-1, i+int64(math.Pow(float64(points.Len()), random.Float64())))
@@ -144,15 +151,9 @@ func estimateModulusOnSet(p problem.Problem, radius float64) (omega float64, err
 			apart := (x[axis] - y[axis]) / (side.Hi - side.Lo)
 			squared += float64(apart * apart)
 		}
-		if squared > radius*radius {
-			continue
+		if squared <= radius*radius {
+			ends = append(append(ends, x...), y...)
 		}
-		u, errU := method.ValueAt(p, x)
-		v, errV := method.ValueAt(p, y)
-		if err := cmp.Or(errU, errV); err != nil {
-			return 0, err
-		}
-		omega = max(omega, math.Abs(u-v))
 	}
-	return omega, nil
+	return largestDifference(ctx, p, ends)
 }

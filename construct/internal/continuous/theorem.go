@@ -1,6 +1,7 @@
 package continuous
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,20 +17,20 @@ import (
 )
 
 // stateTheorem records what the paper promises, and notes where the network differs.
-func stateTheorem(g *guarantee.Record, p problem.Problem, o method.Options, axes []int) error {
+func stateTheorem(ctx context.Context, g *guarantee.Record, p problem.Problem, o method.Options, axes []int) error {
 	dim, n, l := len(axes), float64(g.N), float64(g.L)
 	name, factor := "Shen–Yang–Zhang, Theorem 1.1", 131.0
 	allowed := theoremShape(dim, g.N, g.L, o.Smoothing)
 	width, depth := allowed.Width, allowed.Depth
 	radius := math.Pow(n*n*l*l*math.Log(n+2)/math.Log(3), -1/float64(dim))
-	omega, err := modulusAt(g, p, axes, o.Modulus, radius)
+	omega, err := modulusAt(ctx, g, p, axes, o.Modulus, radius)
 	if err != nil {
 		return err
 	}
 	var norm string
 	if o.Smoothing == guarantee.NoSmoothing {
 		ramps := float64(dim) * g.Grid.Ramp * (1 - 1/float64(g.Grid.K))
-		inLp, err := rampsSuitLp(g, p, o, axes, ramps, omega)
+		inLp, err := rampsSuitLp(ctx, g, p, o, axes, ramps, omega)
 		if err != nil {
 			return err
 		}
@@ -60,12 +61,12 @@ func stateTheorem(g *guarantee.Record, p problem.Problem, o method.Options, axes
 
 // rampsSuitLp reports whether ramps that are this share of the box are narrow enough for Theorem 1.1
 // with p = o.P. Its proof adds their error, at most 2ω(√d), to Theorem 2.1's 130√d·omega elsewhere.
-func rampsSuitLp(g *guarantee.Record, p problem.Problem, o method.Options, axes []int, ramps, omega float64) (bool, error) {
+func rampsSuitLp(ctx context.Context, g *guarantee.Record, p problem.Problem, o method.Options, axes []int, ramps, omega float64) (bool, error) {
 	if o.P == 0 || !isSolidBox(p.Set) {
 		return false, nil
 	}
 	diagonal := math.Sqrt(float64(len(axes)))
-	span, err := modulusAt(g, p, axes, o.Modulus, diagonal)
+	span, err := modulusAt(ctx, g, p, axes, o.Modulus, diagonal)
 	if err != nil {
 		return false, err
 	}
@@ -73,11 +74,11 @@ func rampsSuitLp(g *guarantee.Record, p problem.Problem, o method.Options, axes 
 }
 
 // modulusAt returns the modulus of the target, carried onto the unit cube.
-func modulusAt(g *guarantee.Record, p problem.Problem, axes []int, stated func(float64) float64, radius float64) (float64, error) {
+func modulusAt(ctx context.Context, g *guarantee.Record, p problem.Problem, axes []int, stated func(float64) float64, radius float64) (float64, error) {
 	if stated == nil && !isSolidBox(p.Set) {
-		return estimateModulusOnSet(p, radius)
+		return estimateModulusOnSet(ctx, p, radius)
 	} else if stated == nil {
-		return estimateModulus(p, axes, radius, g.Suspects)
+		return estimateModulus(ctx, p, axes, radius, g.Suspects)
 	}
 	radius *= float64(g.Grid.K) / slices.Min(along(g.Grid.Scale, axes)) // the longest side
 	omega := stated(radius)
@@ -89,11 +90,11 @@ func modulusAt(g *guarantee.Record, p problem.Problem, axes []int, stated func(f
 
 // estimateModulus returns the largest difference among seeded pairs of points at
 // most radius apart in the unit cube. Some pairs start at the suspects.
-func estimateModulus(p problem.Problem, axes []int, radius float64, suspects [][]float64) (float64, error) {
+func estimateModulus(ctx context.Context, p problem.Problem, axes []int, radius float64, suspects [][]float64) (float64, error) {
 	const pairs, fromSuspects = 1 << 14, 1 << 10
 	box, random := p.Set.Bounds(), rand.New(rand.NewPCG(1, 1))
 	x, y, direction := box.Centre(), make([]float64, len(box)), make([]float64, len(box))
-	omega := 0.0
+	var ends []float64
 	for pair := range pairs {
 		for _, i := range axes {
 			side := box[i]
@@ -106,15 +107,16 @@ func estimateModulus(p problem.Problem, axes []int, radius float64, suspects [][
 		for i, side := range box {
 			y[i] = method.Clamp(x[i]+direction[i]*(side.Hi-side.Lo), side)
 		}
-		u, err := method.ValueAt(p, x)
-		if err != nil {
-			return 0, err
-		}
-		v, err := method.ValueAt(p, y)
-		if err != nil {
-			return 0, err
-		}
-		omega = max(omega, math.Abs(u-v))
+		ends = append(append(ends, x...), y...)
 	}
-	return omega, nil
+	return largestDifference(ctx, p, ends)
+}
+
+// largestDifference compares the target at each two consecutive points.
+func largestDifference(ctx context.Context, p problem.Problem, ends []float64) (largest float64, err error) {
+	values, err := method.ValuesAt(ctx, p, ends)
+	for pair := range slices.Chunk(values, 2) {
+		largest = max(largest, math.Abs(pair[0]-pair[1]))
+	}
+	return largest, err
 }

@@ -16,7 +16,7 @@ import (
 func Provable(g *guarantee.Record, p problem.Problem) (*formula.Formula, bool) {
 	target, ok := p.Target.(*formula.Formula)
 	if !ok {
-		noteUnproved(g, "the target is a Go function and not a formula.")
+		noteUnproved(g, "the target is not a formula, and only its values are known.")
 	} else if region, isRegion := p.Set.(domain.Constrained); isRegion {
 		target = region.Restrict(target)
 	}

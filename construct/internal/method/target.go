@@ -1,7 +1,9 @@
 package method
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -30,8 +32,21 @@ func ValueAt(p problem.Problem, x []float64) (float64, error) {
 	case math.IsNaN(v) || math.IsInf(v, 0):
 		return 0, p.NotFinite(x)
 	default:
-		return 0, refusal.Errorf("the target is %g at %v, and must stay within ±%.3g; divide it by a constant", v, x, LargestValue)
+		return 0, tooLarge(v, x)
 	}
+}
+
+// ValuesAt is ValueAt for many points, row after row. A target that need not be a formula is asked this way.
+func ValuesAt(ctx context.Context, p problem.Problem, x []float64) ([]float64, error) {
+	values, err := p.Values(ctx, x)
+	if i := slices.IndexFunc(values, func(v float64) bool { return math.Abs(v) > LargestValue }); i >= 0 {
+		return nil, tooLarge(values[i], x[i*p.Set.Dim():][:p.Set.Dim()])
+	}
+	return values, err
+}
+
+func tooLarge(v float64, x []float64) error {
+	return refusal.Errorf("the target is %g at %v, and must stay within ±%.3g; divide it by a constant", v, x, LargestValue)
 }
 
 // Clamp returns the point of an interval that is nearest to v.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/poly"
@@ -37,7 +38,7 @@ func NewExpander(p problem.Problem, degree int) (*Expander, error) {
 	if degree > 0 {
 		target, ok := p.Target.(*formula.Formula)
 		if !ok {
-			return nil, refusal.Errorf("a smoothness above 1 needs the target's derivatives, so the target must be a formula and not a Go function")
+			return nil, refusal.Errorf("a smoothness above 1 needs the target's derivatives, so the target must be a formula")
 		}
 		var err error
 		if e.taylor, err = target.Taylor(p.Set.Dim(), degree); err != nil {
@@ -54,6 +55,21 @@ func (e *Expander) At(dst, x []float64) []float64 {
 		return append(dst, e.Problem.Target.At(x))
 	}
 	return e.taylor.At(dst, x)
+}
+
+// AtAll returns the coefficients at many points, one after another.
+func (e *Expander) AtAll(ctx context.Context, points [][]float64) (all []float64, err error) {
+	if e.taylor == nil {
+		all = make([]float64, len(points))
+		return all, formula.Values(ctx, e.Problem.Target, slices.Concat(points...), all)
+	}
+	for _, x := range points {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		all = e.taylor.At(all, x)
+	}
+	return all, nil
 }
 
 // remainderTaylor returns the expansion that holds the remainder of a polynomial of

@@ -1,7 +1,9 @@
 package piecewise
 
 import (
+	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,38 +24,64 @@ type filler struct {
 	constants atomic.Int64
 }
 
-// fill expands the target at a cell's centre. That need not lie on the set, and may be
+// fill expands the target at the centres of some cells. One need not lie on the set, and may be
 // a singularity. If the result is undefined or wild, it expands at a point of the set,
 // and failing that keeps the value there. The proof takes whatever was stored.
-func (f *filler) fill(j, cell int) error {
-	const wild = 1 << 10
-	c, coefficients := f.Covers[j], f.Coefficients(j, cell)
-	onSet := pointNear(c, cell)
-	value, err := method.ValueAt(f.target.Problem, onSet)
+func (f *filler) fill(ctx context.Context, j, first, end int) error {
+	c := f.Covers[j]
+	var onSet, centres [][]float64
+	for cell := first; cell < end; cell++ {
+		onSet = append(onSet, pointNear(c, cell))
+		if !f.isolates {
+			centres = append(centres, f.centre(c, cell))
+		}
+	}
+	values, err := method.ValuesAt(ctx, f.target.Problem, slices.Concat(onSet...))
 	if err != nil {
 		return err
 	}
+	atCentres, err := f.target.AtAll(ctx, centres)
+	if err != nil {
+		return err
+	}
+	for i, value := range values {
+		cell, coefficients := first+i, f.Coefficients(j, first+i)
+		if !f.isolates {
+			copy(coefficients, atCentres[i*len(coefficients):])
+			if f.recentre(j, cell, centres[i], value) {
+				continue
+			}
+			coefficients[0] = value
+			if f.Basis.Degree > 0 {
+				f.target.At(coefficients[:0], onSet[i])
+			}
+			if f.recentre(j, cell, onSet[i], value) {
+				continue
+			}
+		}
+		f.constants.Add(1)
+		clear(coefficients)
+		coefficients[0] = value
+	}
+	return nil
+}
+
+func (f *filler) centre(c *cover.Cover, cell int) []float64 {
 	centre := make([]float64, len(f.bounds))
 	for i, k := range c.Cell(cell) {
 		centre[i] = method.Clamp((float64(k)+0.5-c.Grid.Shift[i])/c.Grid.Scale[i], f.bounds[i])
 	}
-	places := [][]float64{ExpansionPoint(f.target.Problem.Set, centre, c.Grid.Scale), onSet}
-	if f.isolates {
-		places = nil
-	}
-	for _, x := range places {
-		floats.Mul(f.target.At(coefficients[:0], x), f.perCell)
-		t := f.Local(j, cell, x)
-		floats.Scale(-1, t)
-		f.Basis.Move(coefficients, t)
-		if swing(coefficients, f.powers)+math.Abs(coefficients[0]) <= min(wild*max(f.size, math.Abs(value)), method.LargestValue) {
-			return nil
-		}
-	}
-	f.constants.Add(1)
-	clear(coefficients)
-	coefficients[0] = value
-	return nil
+	return ExpansionPoint(f.target.Problem.Set, centre, c.Grid.Scale)
+}
+
+// recentre turns a cell's coefficients, which are those at x, into its own coordinates. It reports whether they are tame.
+func (f *filler) recentre(j, cell int, x []float64, value float64) bool {
+	const wild = 1 << 10
+	coefficients, t := f.Coefficients(j, cell), f.Local(j, cell, x)
+	floats.Mul(coefficients, f.perCell)
+	floats.Scale(-1, t)
+	f.Basis.Move(coefficients, t)
+	return swing(coefficients, f.powers)+math.Abs(coefficients[0]) <= min(wild*max(f.size, math.Abs(value)), method.LargestValue)
 }
 
 // ExpansionPoint returns a cell's centre, or a region's nearest point to it, since the target may be undefined outside.

@@ -3,7 +3,6 @@
 package piecewise
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -89,19 +88,20 @@ func Expand(ctx context.Context, g *guarantee.Record, target *Expander, tiles *T
 	for i, scale := range p.Grid.Scale {
 		widths[i] = 1 / scale
 	}
-	sample, err := NewSample(target.Problem, Evenly(target.Problem.Set, 4096, 1))
+	sample, err := NewSample(ctx, target.Problem, Evenly(target.Problem.Set, 4096, 1))
 	if err != nil {
 		return nil, err
 	}
 	filler := &filler{Table: p, target: target, bounds: target.Problem.Set.Bounds(), perCell: p.Basis.Powers(widths), size: floats.Norm(sample.Values, math.Inf(1))}
+	chunk := 64
+	if p.Basis.Degree == 0 { // values alone are cheap, and may take a round trip
+		chunk = 4096
+	}
 	var cells int64
 	for j, c := range p.Covers {
 		cells += int64(c.Len())
-		err := parallel.Chunks(ctx, "expanding the target", c.Len(), 64, func(first, end int) (err error) {
-			for cell := first; cell < end && err == nil; cell++ {
-				err = cmp.Or(ctx.Err(), filler.fill(j, cell))
-			}
-			return err
+		err := parallel.Chunks(ctx, "expanding the target", c.Len(), chunk, func(first, end int) error {
+			return filler.fill(ctx, j, first, end)
 		})
 		if err != nil {
 			return nil, err

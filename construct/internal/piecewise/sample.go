@@ -1,11 +1,14 @@
 package piecewise
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 )
 
 // A Sample is the target at some points of the set.
@@ -25,25 +28,28 @@ func Evenly(set domain.Set, count int64, seed uint64) (spread [][]float64) {
 
 // NewSample evaluates the target at some points, and in the set's [domain.Gaps] where it is
 // defined. No point of the set falls there, and the polynomials must be right there all the same.
-func NewSample(p problem.Problem, points [][]float64) (s Sample, err error) {
+func NewSample(ctx context.Context, p problem.Problem, points [][]float64) (s Sample, err error) {
 	const steps = 16
-	for _, x := range points {
-		v, err := method.ValueAt(p, x)
-		if err != nil {
-			return s, err
-		}
-		s.Points, s.Values = append(s.Points, x), append(s.Values, v)
+	s.Points = slices.Clone(points)
+	if s.Values, err = method.ValuesAt(ctx, p, slices.Concat(points...)); err != nil {
+		return s, err
 	}
+	var inGaps [][]float64
 	for _, gap := range domain.Gaps(p.Set) {
 		for step := range steps + 1 {
 			x := make([]float64, len(gap))
 			for i, side := range gap {
 				x[i] = method.Clamp(math.FMA(side.Width(), float64(step)/steps, side.Lo), side)
 			}
-			if v, err := method.ValueAt(p, x); err == nil {
-				s.Points, s.Values = append(s.Points, x), append(s.Values, v)
-			}
+			inGaps = append(inGaps, x)
 		}
 	}
-	return s, nil
+	values := make([]float64, len(inGaps))
+	err = formula.Values(ctx, p.Target, slices.Concat(inGaps...), values)
+	for i, v := range values {
+		if math.Abs(v) <= method.LargestValue {
+			s.Points, s.Values = append(s.Points, inGaps[i]), append(s.Values, v)
+		}
+	}
+	return s, err
 }

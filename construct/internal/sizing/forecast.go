@@ -47,7 +47,7 @@ func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) 
 	}
 	target, ok := p.Target.(*formula.Formula)
 	if !ok {
-		return nil, refusal.Errorf("sizing a network needs proved errors, and a Go function has none; use a formula, or give N and L")
+		return nil, refusal.Errorf("sizing a network needs proved errors, and only a formula has them; use a formula, or give N and L")
 	}
 	const evenly = 256
 	rough := append(roughPoints(target, p.Set), piecewise.Evenly(p.Set, evenly, 1)...)
@@ -56,7 +56,7 @@ func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) 
 			rough = append(rough, domain.PointAt(region.Boundary(evenly/2, 1), i))
 		}
 	}
-	probes, err := piecewise.NewSample(p, rough)
+	probes, err := piecewise.NewSample(ctx, p, rough)
 	if err != nil {
 		return nil, err
 	}
