@@ -26,7 +26,7 @@ type Network struct {
 	imported //nolint:unused // package steps reads it
 }
 
-// imported holds the model that a network was read from, if that runs in float32 or had
+// imported holds the model that a network was read from, if that runs in float32, was rewritten or had
 // steps folded together. Errors are proved for it until a weight changes. It is not saved.
 type imported = steps.Source //nolint:unused // as the field
 

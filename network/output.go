@@ -23,7 +23,7 @@ func (n *Network) Output(i int) (*Network, error) {
 	last.Weights.Values = last.Weights.Values[int(first)*last.Weights.Limbs : int(end)*last.Weights.Limbs]
 	last.Bias.Values = last.Bias.At(i - 1)
 	if model := steps.Of(n); model != nil {
-		steps.Attach(&one, steps.Model{Hidden: model.Hidden, Heads: model.Output(i - 1)[len(model.Hidden):]})
+		steps.Attach(&one, steps.Model{Layers: model.Output(i - 1), Size: model.Size})
 	}
 	return &one, nil
 }

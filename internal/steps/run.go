@@ -11,41 +11,69 @@ import (
 // Run returns the first output at x, with each step in its own type. A neuron is one fused
 // multiply-add for each weight in index order. Its bias comes before them or after.
 func (l Layers) Run(x []float64, biasFirst bool) float64 {
-	values := append([]float64(nil), x...)
-	for depth, chain := range l {
-		for i := range chain {
-			values = chain[i].run(values, biasFirst)
+	values := make([]float64, l.values())
+	copy(values, x)
+	for depth, layer := range l {
+		for _, s := range layer.Steps {
+			s.run(values, biasFirst)
 		}
-		for i := 0; i < len(values) && depth < len(l)-1; i++ {
-			values[i] = max(values[i], 0)
+		for _, u := range layer.Units {
+			sum := values[u.Sum]
+			if u.Float32 {
+				sum = toFloat32(sum)
+			}
+			if u.Negated {
+				sum = -sum
+			}
+			if depth < len(l)-1 {
+				sum = max(sum, 0)
+			}
+			values[u.Value] = sum
 		}
 	}
-	return values[0]
+	return values[l.outputs()[0].Value]
 }
 
-func (s *Step) run(inputs []float64, biasFirst bool) []float64 {
+func (s *Step) run(values []float64, biasFirst bool) {
 	round, fused := toFloat64, math.FMA
 	if s.Float32 {
 		round, fused = toFloat32, fma32
 	}
-	for i, v := range inputs {
-		inputs[i] = round(v)
+	results := values[s.First:]
+	if s.Clamps != nil {
+		for i, c := range s.Clamps {
+			results[i] = round(c.of(values))
+		}
+		return
 	}
-	results := make([]float64, len(s.Neurons))
-	for i := range results {
+	operands := make([]float64, len(s.Operands))
+	for i, operand := range s.Operands {
+		operands[i] = round(values[operand])
+	}
+	for i := range s.Neurons {
 		n := &s.Neurons[i]
 		sum, rest := 0.0, s.bias(n, round)
 		if biasFirst {
 			sum, rest = rest, 0
 		}
 		for j, column := range n.Columns {
-			if v := inputs[column]; v != 0 {
+			if v := operands[column]; v != 0 {
 				sum = fused(n.Weights[j], v, sum)
 			}
 		}
 		results[i] = round(round(sum+rest) / s.divisor(n, round))
 	}
-	return results
+}
+
+func (c Clamp) of(values []float64) float64 {
+	v := values[c.X]
+	if c.Lo != NoLimit {
+		v = max(v, values[c.Lo])
+	}
+	if c.Hi != NoLimit {
+		v = min(v, values[c.Hi])
+	}
+	return v
 }
 
 func fma32(a, b, c float64) float64 { return float64(fma.Float32(a, b, c)) }
@@ -56,24 +84,27 @@ const bits = 1024
 // Enclose returns an interval around the first output at x, of the model in real numbers.
 // It reaches one float64 to either side, unless the sizes of the products exceed the output by 2^900.
 func (l Layers) Enclose(x []float64) interval.Interval {
-	values, sizes := make([]big.Float, len(x)), make([]float64, len(x))
+	values, sizes := make([]big.Float, l.values()), make([]float64, l.values())
 	for i, v := range x {
 		values[i].SetFloat64(v)
 		sizes[i] = math.Abs(v)
 	}
-	for depth, chain := range l {
-		for i := range chain {
-			values, sizes = chain[i].runFinely(values), chain[i].appendSizes(nil, sizes, double.floor)
+	for _, layer := range l {
+		for _, s := range layer.Steps {
+			s.runFinely(values)
+			s.measure(sizes, double.floor)
 		}
-		for i := range values {
-			if depth < len(l)-1 && values[i].Sign() < 0 {
-				values[i].SetFloat64(0)
+		for _, u := range layer.Units {
+			if sum := &values[u.Sum]; (sum.Sign() < 0) == u.Negated {
+				values[u.Value].Abs(sum)
 			}
+			sizes[u.Value] = sizes[u.Sum]
 		}
 	}
 	// As for a Drift, with fewer than 2^40 roundings. A ReLU does not enlarge an error.
-	radius := math.Ldexp(sizes[0], 41-bits)
-	y, _ := values[0].Float64()
+	output := l.outputs()[0].Sum
+	radius := math.Ldexp(sizes[output], 41-bits)
+	y, _ := values[output].Float64()
 	switch {
 	case radius <= 0x1p-55*math.Abs(y):
 		return interval.Around(y)
@@ -83,8 +114,8 @@ func (l Layers) Enclose(x []float64) interval.Interval {
 	return interval.Around(y).Add(interval.Interval{Lo: -radius, Hi: radius})
 }
 
-func (s *Step) runFinely(inputs []big.Float) []big.Float {
-	results := make([]big.Float, len(s.Neurons))
+func (s *Step) runFinely(values []big.Float) {
+	results := values[s.First:]
 	var weight big.Float
 	term, constant := new(big.Float).SetPrec(bits), big.NewFloat(s.Constant)
 	for i, n := range s.Neurons {
@@ -93,7 +124,7 @@ func (s *Step) runFinely(inputs []big.Float) []big.Float {
 			sum.Mul(sum, constant)
 		}
 		for j, column := range n.Columns {
-			sum.Add(sum, term.Mul(weight.SetFloat64(n.Weights[j]), &inputs[column]))
+			sum.Add(sum, term.Mul(weight.SetFloat64(n.Weights[j]), &values[s.Operands[column]]))
 		}
 		term.SetFloat64(n.Divisor)
 		switch s.Kind {
@@ -103,5 +134,4 @@ func (s *Step) runFinely(inputs []big.Float) []big.Float {
 			sum.Quo(sum, term.Sqrt(term.Add(term, constant)))
 		}
 	}
-	return results
 }

@@ -1,99 +1,87 @@
 package onnx
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	pb "github.com/advancedclimatesystems/gonnx/onnx"
+
+	"github.com/evalgpu/evalgpu/internal/rewrite"
 )
 
-// A constant holds a tensor's elements in row-major order. Constants never change.
-type constant struct {
-	numbers []float64
-	whole   bool // of an integer type
-	short   bool // of type float32
-	// A sparse constant is zero but at its positions, which ascend.
-	sparse    bool
-	positions []int
+func listOf[T number](kind rewrite.Type, numbers []T) rewrite.Tensor {
+	return rewrite.NewConstant(kind, converted[float64](numbers), len(numbers))
 }
 
-func listOf(numbers []float64, whole bool) value {
-	return value{dims: []int{len(numbers)}, constant: &constant{numbers: numbers, whole: whole}}
-}
-
-func (c *constant) at(position int) float64 {
-	if !c.sparse {
-		return c.numbers[position]
-	}
-	if i, ok := slices.BinarySearch(c.positions, position); ok {
-		return c.numbers[i]
-	}
-	return 0
-}
-
-func constantNode(f *folder, n node, _ []value) (v value, err error) {
+func constantNode(r *run, n node, _ []rewrite.Tensor) (t rewrite.Tensor, err error) {
 	if len(n.Attribute) != 1 {
-		return v, errors.New("it must have one value")
+		return t, errors.New("it must have one value")
 	}
 	switch a := n.Attribute[0]; a.Name {
 	case "value", "sparse_value":
-		return f.read(source{a.T, a.SparseTensor})
+		return r.read(source{a.T, a.SparseTensor})
 	case "value_floats":
-		v = listOf(converted[float64](a.Floats), false)
-		v.short = true
+		t = listOf(rewrite.Float32, a.Floats)
 	case "value_ints":
-		v = listOf(converted[float64](a.Ints), true)
+		t = listOf(rewrite.Whole, a.Ints)
 	case "value_float":
-		v.constant = &constant{numbers: []float64{float64(a.F)}, short: true}
+		t = rewrite.NewConstant(rewrite.Float32, []float64{float64(a.F)})
 	case "value_int":
-		v.constant = &constant{numbers: []float64{float64(a.I)}, whole: true}
+		t = rewrite.NewConstant(rewrite.Whole, []float64{float64(a.I)})
 	default:
-		return v, fmt.Errorf("its %.80q is not a number", a.Name)
+		return t, fmt.Errorf("its %.80q is not a number", a.Name)
 	}
-	return v, checkFinite(v.numbers)
+	r.Stored(t)
+	return t, nil
 }
 
-func checkFinite(numbers []float64) error {
-	for i, v := range numbers {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Errorf("entry %d is %v, and every weight must be finite", i, v)
-		}
+func constantOfShape(r *run, n node, in []rewrite.Tensor) (fill rewrite.Tensor, err error) {
+	fill = rewrite.NewConstant(rewrite.Float32, []float64{0})
+	if a := n.attribute("value"); a != nil {
+		fill, err = r.readDense(a.T)
 	}
-	return nil
+	if err != nil || fill.Count() != 1 {
+		return fill, cmp.Or(err, errors.New("it must have one value"))
+	}
+	return r.Expand(fill.Reshaped(), r.forOnePoint(n.list("", in[0])))
 }
 
-func (s *store) read(stored source) (value, error) {
+func (s *store) read(stored source) (t rewrite.Tensor, err error) {
 	if stored.sparse != nil {
-		return s.readSparse(stored.sparse)
+		t, err = s.readSparse(stored.sparse)
+	} else {
+		t, err = s.readDense(stored.dense)
 	}
-	return s.readDense(stored.dense)
+	s.Stored(t)
+	return t, err
 }
 
-func (s *store) readDense(t *pb.TensorProto) (v value, err error) {
-	v = value{dims: converted[int](t.GetDims()), constant: &constant{}}
-	count, err := countOf(v.dims)
+func (s *store) readDense(t *pb.TensorProto) (v rewrite.Tensor, err error) {
+	v = rewrite.NewConstant(rewrite.Whole, nil, converted[int](t.GetDims())...)
+	count, err := rewrite.CountOf(v.Dims)
 	if err != nil {
 		return v, err
 	}
 	switch kind := pb.TensorProto_DataType(t.GetDataType()); kind {
 	case pb.TensorProto_FLOAT:
-		v.numbers, err = elements(s, t, t.FloatData, count)
-		v.short = true
+		v.Numbers, err = elements(s, t, t.FloatData, count)
+		v.Type = rewrite.Float32
 	case pb.TensorProto_DOUBLE:
-		v.numbers, err = elements(s, t, t.DoubleData, count)
+		v.Numbers, err = elements(s, t, t.DoubleData, count)
+		v.Type = rewrite.Float64
 	case pb.TensorProto_INT32:
-		v.numbers, err = elements(s, t, t.Int32Data, count)
-		v.whole = true
+		v.Numbers, err = elements(s, t, t.Int32Data, count)
 	case pb.TensorProto_INT64:
-		v.numbers, err = elements(s, t, t.Int64Data, count)
-		v.whole = true
+		v.Numbers, err = elements(s, t, t.Int64Data, count)
+	case pb.TensorProto_BOOL:
+		v.Numbers, err = elements(s, t, converted[uint8](t.Int32Data), count)
 	default:
 		err = fmt.Errorf("it is of type %v; export the model in float32 or float64", kind)
 	}
-	return v, errors.Join(err, checkFinite(v.numbers))
+	return v, err
 }
 
 // elements returns a tensor's numbers from wherever it keeps them: its typed list, its bytes, or a file.
@@ -114,34 +102,34 @@ func elements[T number](s *store, t *pb.TensorProto, list []T, count int) (numbe
 	return converted[float64](list), err
 }
 
-func (s *store) readSparse(t *pb.SparseTensorProto) (value, error) {
+func (s *store) readSparse(t *pb.SparseTensorProto) (rewrite.Tensor, error) {
 	v, errValues := s.readDense(t.Values)
 	indices, errIndices := s.readDense(t.Indices)
-	v.dims = converted[int](t.Dims)
-	count, errDims := countOf(v.dims)
+	v.Dims = converted[int](t.Dims)
+	count, errDims := rewrite.CountOf(v.Dims)
 	if err := errors.Join(errValues, errIndices, errDims); err != nil {
 		return v, err
 	}
-	if slices.ContainsFunc(v.dims, func(dim int) bool { return dim > maxDim }) {
-		return v, fmt.Errorf("it has the shape %v, and an axis is at most %d long", v.dims, maxDim)
+	if slices.ContainsFunc(v.Dims, func(dim int) bool { return dim > rewrite.MaxDim }) {
+		return v, fmt.Errorf("it has the shape %v, and an axis is at most %d long", v.Dims, rewrite.MaxDim)
 	}
 	// An index is a position, or else a row of coordinates.
 	dims := []int{count}
-	if len(indices.dims) == 2 {
-		dims = v.dims
+	if len(indices.Dims) == 2 {
+		dims = v.Dims
 	}
-	if len(indices.numbers) != len(v.numbers)*len(dims) {
-		return v, fmt.Errorf("it has %d values, and indices of shape %v", len(v.numbers), indices.dims)
+	if len(indices.Numbers) != len(v.Numbers)*len(dims) {
+		return v, fmt.Errorf("it has %d values, and indices of shape %v", len(v.Numbers), indices.Dims)
 	}
-	v.sparse, v.positions = true, make([]int, len(v.numbers))
-	for i := range v.positions {
-		for a, index := range indices.numbers[i*len(dims):][:len(dims)] {
-			if index < 0 || index >= float64(dims[a]) {
-				return v, fmt.Errorf("index %d is outside its shape %v", i, v.dims)
+	v.Sparse, v.Positions = true, make([]int, len(v.Numbers))
+	for i := range v.Positions {
+		for a, index := range indices.Numbers[i*len(dims):][:len(dims)] {
+			if !(index >= 0 && index < float64(dims[a])) {
+				return v, fmt.Errorf("index %d is outside its shape %v", i, v.Dims)
 			}
-			v.positions[i] = v.positions[i]*dims[a] + int(index)
+			v.Positions[i] = v.Positions[i]*dims[a] + int(index)
 		}
-		if i > 0 && v.positions[i] <= v.positions[i-1] {
+		if i > 0 && v.Positions[i] <= v.Positions[i-1] {
 			return v, errors.New("its indices do not ascend")
 		}
 	}

@@ -3,6 +3,7 @@ package onnx
 import (
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,7 +79,9 @@ func TestRoundTripKeepsEveryBit(t *testing.T) {
 
 func TestSparseNetworksStaySmall(t *testing.T) {
 	const width = 50_000 // 20 GB if dense
-	net := &network.Network{Inputs: width, Layers: []network.Layer{identity(width), identity(width)}}
+	start := converted[int32](firstAxes(width + 1))
+	identity := network.Layer{Start: start, Columns: start[:width], Weights: network.Floats(slices.Repeat([]float64{1}, width)...), Bias: network.Floats(make([]float64, width)...)}
+	net := &network.Network{Inputs: width, Layers: []network.Layer{identity, identity}}
 	if bytes := roundTrip(t, net); bytes > 50*width {
 		t.Errorf("%d weights take %d bytes", 2*width, bytes)
 	}

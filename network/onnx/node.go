@@ -7,56 +7,68 @@ import (
 	"strings"
 
 	pb "github.com/advancedclimatesystems/gonnx/onnx"
+
+	"github.com/evalgpu/evalgpu/internal/rewrite"
 )
 
-// An operator takes required operands and then optional ones, of which the first
-// few, the variable ones, may depend on the input.
-type operator struct {
-	apply                        func(f *folder, n node, operands []value) (value, error)
-	required, optional, variable int
-}
-
-var operators = map[string]operator{
-	"Relu":   {relu, 1, 0, 1},
-	"Gemm":   {gemm, 2, 1, 2},
-	"MatMul": {matMul, 2, 0, 2},
-	"Conv":   {conv, 2, 1, 1},
-
-	"Add":                {arithmetic, 2, 0, 2},
-	"Sub":                {arithmetic, 2, 0, 2},
-	"Mul":                {arithmetic, 2, 0, 2},
-	"Div":                {arithmetic, 2, 0, 1},
-	"Neg":                {negate, 1, 0, 1},
-	"BatchNormalization": {batchNormalization, 5, 0, 1},
-	"Cast":               {cast, 1, 0, 1},
-
-	"Identity":  {unchanged, 1, 0, 1},
-	"Flatten":   {flatten, 1, 0, 1},
-	"Reshape":   {reshape, 1, 1, 1},
-	"Squeeze":   {squeeze, 1, 1, 1},
-	"Unsqueeze": {unsqueeze, 1, 1, 1},
-	"Transpose": {transpose, 1, 0, 1},
-	"Gather":    {gather, 2, 0, 1},
-	"Slice":     {slice, 1, 4, 1},
-
-	"Constant": {constantNode, 0, 0, 0},
-	"Shape":    {shapeOf, 1, 0, 1},
-	"Concat":   {concat, 1, 0, 0},
-}
-
-// A node is a step of the graph, with its place in the file.
+// A node is a step of the graph, with its place in the file or in a function.
 type node struct {
 	*pb.NodeProto
 	index int
+	// call is the node whose function it is part of, or nil.
+	call *node
+}
+
+// operator returns the node's type, after its domain unless that is ONNX's own.
+func (n node) operator() string {
+	if n.Domain == "" || n.Domain == "ai.onnx" {
+		return n.OpType
+	}
+	return n.Domain + "." + n.OpType
 }
 
 func (n node) String() string {
-	op := strings.TrimPrefix(n.Domain+"."+n.OpType, ".")
-	op = strings.Trim(strconv.Quote(op), `"`) // a file must not steer the terminal
-	if n.Name == "" {
-		return fmt.Sprintf("node %d (%.80s, which gives %.80q)", n.index, op, n.Output[0])
+	op := strings.Trim(strconv.Quote(n.operator()), `"`) // a file must not steer the terminal
+	text := fmt.Sprintf("node %.200q (%.80s)", n.Name, op)
+	switch {
+	case n.Name != "":
+	case n.call == nil && len(n.Output) > 0:
+		text = fmt.Sprintf("node %d (%.80s, which gives %.80q)", n.index, op, n.Output[0])
+	default:
+		text = fmt.Sprintf("node %d (%.80s)", n.index, op)
 	}
-	return fmt.Sprintf("node %.200q (%.80s)", n.Name, op)
+	if layer := n.layer(); layer != "" {
+		text += fmt.Sprintf(" of the layer %.200q", layer)
+	}
+	if n.call != nil {
+		text += fmt.Sprint(" in ", n.call)
+	}
+	return text
+}
+
+// layer returns the module that PyTorch's newer exporter notes for a node, or "". It
+// writes a Python list of the modules around the node, from the whole model inward, and then the node itself.
+func (n node) layer() string {
+	for _, entry := range newerMessages[pb.StringStringEntryProto](n.NodeProto, nodeMetadata) {
+		if scopes := strings.Split(entry.Value, "', '"); entry.Key == "pkg.torch.onnx.name_scopes" && len(scopes) > 2 {
+			return scopes[len(scopes)-2]
+		}
+	}
+	return ""
+}
+
+// check refuses a node that cannot be read, whatever its operands.
+func (n node) check() error {
+	if _, ok := operators[n.operator()]; !ok {
+		return fmt.Errorf("%v: this operator is not supported; %s", n, rewrite.Limits)
+	}
+	for _, a := range n.Attribute {
+		numbers := append(converted[float64](a.Floats), float64(a.F))
+		if n.OpType != "Clip" && n.OpType != "Constant" && rewrite.CheckFinite(numbers...) != nil {
+			return fmt.Errorf("%v: its %.80q must be finite", n, a.Name)
+		}
+	}
+	return nil
 }
 
 // attribute returns nil for one that is not given.
@@ -83,22 +95,30 @@ func (n node) float(name string, otherwise float32) float64 {
 	return float64(otherwise)
 }
 
+// floats returns a list of numbers, or otherwise the one number.
+func (n node) floats(name string, otherwise float32) rewrite.Tensor {
+	if a := n.attribute(name); a != nil {
+		return listOf(rewrite.Float32, a.Floats)
+	}
+	return listOf(rewrite.Float32, []float32{otherwise})
+}
+
 func (n node) ints(name string) []int { return converted[int](n.attribute(name).GetInts()) }
 
 // list returns the whole numbers that older opsets give as an attribute, and newer ones as an operand.
-func (n node) list(name string, operand value) []int {
-	if operand.constant == nil {
+func (n node) list(name string, operand rewrite.Tensor) []int {
+	if !operand.Given() {
 		return n.ints(name)
 	}
-	list := make([]int, len(operand.numbers))
-	for i, v := range operand.numbers {
+	list := make([]int, len(operand.Numbers))
+	for i, v := range operand.Numbers {
 		list[i] = int(min(max(v, math.MinInt32), math.MaxInt32))
 	}
 	return list
 }
 
 type number interface {
-	int | int32 | int64 | float32 | float64
+	uint8 | int | int32 | int64 | float32 | float64
 }
 
 func converted[To, From number](from []From) []To {

@@ -5,118 +5,117 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/evalgpu/evalgpu/internal/steps"
+	"github.com/evalgpu/evalgpu/internal/rewrite"
 )
 
-// picked returns the tensor of the given shape whose element i is element from(i) of x.
-func (f *folder) picked(x value, dims []int, from func(i int) int) (value, error) {
-	count, err := countOf(dims)
-	if err == nil {
-		err = f.spend(count)
-	}
-	if err != nil {
-		return x, err
-	}
-	if x.flow == nil {
-		numbers := make([]float64, count)
-		for i := range numbers {
-			numbers[i] = x.at(from(i))
-		}
-		return value{dims: dims, constant: &constant{numbers: numbers, whole: x.whole, short: x.short}}, nil
-	}
-	if count == 0 {
-		return x, errors.New("it leaves nothing of the point")
-	}
-	affine, t, neurons := newLayer(), x.steps(), make([]steps.Neuron, count)
-	for i := range count {
-		columns, _ := rowOf(x.affine, from(i))
-		if err := f.spend(len(columns)); err != nil {
-			return x, err
-		}
-		copyRow(&affine, x.affine, from(i))
-		neurons[i] = t.Neurons[from(i)]
-	}
-	return x.then(affine, t.with(neurons), dims), nil
-}
-
-// along replaces an axis by some of shape inner, and takes their entry i from entry index(i) of it.
-func (f *folder) along(x value, axis int, inner []int, index func(i int) int) (value, error) {
-	if x.flow != nil && f.batch > 0 && axis == 0 {
+// along is Along, but not for a fixed batch.
+func (r *run) along(x rewrite.Tensor, axis int, inner []int, index func(i int) int) (rewrite.Tensor, error) {
+	movedAside := x.Dims[0] > 1 && slices.Contains(x.Dims, 1) // as by a stack of tensors
+	if x.Varies() && r.batch > 0 && axis == 0 && !movedAside {
 		return x, errors.New("it picks from the batch")
 	}
-	length, _ := countOf(inner)
-	stride, _ := countOf(x.dims[axis+1:])
-	return f.picked(x, slices.Concat(x.dims[:axis], inner, x.dims[axis+1:]), func(i int) int {
-		return (i/stride/length*x.dims[axis]+index(i/stride%length))*stride + i%stride
-	})
+	return r.Along(x, axis, inner, index)
 }
 
-func transpose(f *folder, n node, in []value) (value, error) {
-	x, order := in[0], n.ints("perm")
-	if len(order) == 0 {
-		for a := range slices.Backward(x.dims) {
-			order = append(order, a)
-		}
-	}
-	order, err := axesOf(order, len(x.dims))
-	if err != nil || len(order) != len(x.dims) {
-		return x, fmt.Errorf("its order of axes does not fit the shape %v", x.dims)
-	}
-	var dims, strides []int
-	for _, a := range order {
-		dims, strides = append(dims, x.dims[a]), append(strides, stridesOf(x.dims)[a])
-	}
-	return f.picked(x, dims, func(i int) int { return offset(i, dims, strides) })
+func transpose(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
+	return r.Transpose(in[0], n.ints("perm")...)
 }
 
-func gather(f *folder, n node, in []value) (value, error) {
+func concat(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
+	return r.Concat(n.int("axis", 0), in...)
+}
+
+func expand(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
+	return r.Expand(in[0], r.forOnePoint(n.list("", in[1])))
+}
+
+func gather(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	x := in[0]
-	axes, err := axesOf([]int{n.int("axis", 0)}, len(x.dims))
+	axes, err := rewrite.AxesOf([]int{n.int("axis", 0)}, len(x.Dims))
 	if err != nil {
 		return x, err
 	}
-	dense, err := f.spread(in[1], in[1].dims)
+	dense, err := r.Expand(in[1], nil)
 	if err != nil {
 		return x, err
 	}
-	indices, length := n.list("", dense), x.dims[axes[0]]
+	indices, length := n.list("", dense), x.Dims[axes[0]]
 	if slices.ContainsFunc(indices, func(i int) bool { return i < -length || i >= length }) {
-		return x, fmt.Errorf("an index is outside the shape %v", x.dims)
+		return x, fmt.Errorf("an index is outside the shape %v", x.Dims)
 	}
-	return f.along(x, axes[0], dense.dims, func(i int) int { return (indices[i] + length) % length })
+	return r.along(x, axes[0], dense.Dims, func(i int) int { return (indices[i] + length) % length })
 }
 
-func slice(f *folder, n node, in []value) (value, error) {
+func slice(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	x, starts, ends, axes, steps := in[0], n.list("starts", in[1]), n.list("ends", in[2]), n.list("axes", in[3]), n.list("", in[4])
 	if len(axes) == 0 {
-		for a := range starts {
-			axes = append(axes, a)
-		}
+		axes = firstAxes(len(starts))
 	}
 	if len(steps) == 0 {
 		steps = slices.Repeat([]int{1}, len(starts))
 	}
-	axes, err := axesOf(axes, len(x.dims))
+	axes, err := rewrite.AxesOf(axes, len(x.Dims))
 	if err != nil {
 		return x, err
 	}
-	if len(starts) != len(axes) || len(ends) != len(axes) || len(steps) != len(axes) || len(axes) == 0 || slices.Min(steps) < 1 {
-		return x, errors.New("it needs a start, an end and a positive step for each of its axes")
+	if len(starts) != len(axes) || len(ends) != len(axes) || len(steps) != len(axes) || len(axes) == 0 || slices.Contains(steps, 0) {
+		return x, errors.New("it needs a start, an end and a step other than 0 for each of its axes")
 	}
 	for k, axis := range axes {
-		start, end, step := clamped(starts[k], x.dims[axis]), clamped(ends[k], x.dims[axis]), steps[k]
-		length := (max(end-start, 0) + step - 1) / step
-		if x, err = f.along(x, axis, []int{length}, func(i int) int { return start + i*step }); err != nil {
+		dim, step := x.Dims[axis], steps[k]
+		start := clamped(starts[k], dim)
+		length := (clamped(ends[k], dim) - start + step - 1) / step
+		if step < 0 {
+			start = min(start, dim-1)
+			length = (max(fromStart(ends[k], dim), -1) - start + step + 1) / step
+		}
+		if x, err = r.along(x, axis, []int{max(length, 0)}, func(i int) int { return start + i*step }); err != nil {
 			return x, err
 		}
 	}
 	return x, nil
 }
 
-// clamped counts a negative end of a range from the length, and keeps it within that.
-func clamped(end, length int) int {
-	if end < 0 {
-		end += length
+// split gives each of the node's outputs its part. Without sizes, the parts are equal but for a shorter last one.
+func (r *run) split(n node, in []rewrite.Tensor) error {
+	x, sizes := in[0], n.list("split", in[1])
+	axes, err := rewrite.AxesOf([]int{n.int("axis", 0)}, len(x.Dims))
+	if err != nil {
+		return err
 	}
-	return min(max(end, 0), length)
+	dim, parts := x.Dims[axes[0]], len(n.Output)
+	if len(sizes) == 0 {
+		each := (dim + parts - 1) / parts
+		sizes = append(slices.Repeat([]int{each}, parts-1), dim-each*(parts-1))
+	}
+	start := 0
+	for k, name := range n.Output {
+		if len(sizes) != parts || sizes[k] < 0 || start+sizes[k] > dim {
+			return fmt.Errorf("its sizes do not split the shape %v in %d parts", x.Dims, parts)
+		}
+		if r.tensors[name], err = r.along(x, axes[0], sizes[k:k+1], func(i int) int { return start + i }); err != nil {
+			return err
+		}
+		start += sizes[k]
+	}
+	return nil
 }
+
+func firstAxes(count int) []int {
+	axes := make([]int, count)
+	for a := range axes {
+		axes[a] = a
+	}
+	return axes
+}
+
+// fromStart counts a negative end of a range from the length.
+func fromStart(end, length int) int {
+	if end < 0 {
+		return end + length
+	}
+	return end
+}
+
+// clamped is fromStart, kept within the length.
+func clamped(end, length int) int { return min(max(fromStart(end, length), 0), length) }

@@ -2,39 +2,23 @@ package onnx
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	pb "github.com/advancedclimatesystems/gonnx/onnx"
+
+	"github.com/evalgpu/evalgpu/internal/rewrite"
 )
 
-// An import may make this many numbers, and so many more for each byte of its
-// files. That is enough for any chain of layers, and keeps a small file from filling memory.
-const freeNumbers, numbersPerByte = 1 << 23, 8
-
-// A store reads a model's tensors and limits what is made from them.
+// A store reads a model's tensors for a builder.
 type store struct {
+	*rewrite.Builder
 	folder string // where external data may be, or "" for nowhere
-	left   int    // the numbers that may still be made
 	files  []os.FileInfo
-}
-
-func newStore(bytes int, folder string) *store {
-	return &store{folder: folder, left: freeNumbers + numbersPerByte*bytes}
-}
-
-func (s *store) spend(numbers int) error {
-	s.left -= numbers
-	if s.left < 0 || numbers > math.MaxInt32 {
-		return errors.New("the layers would be far larger than the file that describes them; check its shapes, or export the layers multiplied out")
-	}
-	return nil
 }
 
 // readExternal returns the bytes of a tensor that lies in another file.
@@ -64,9 +48,10 @@ func (s *store) readExternal(entries []*pb.StringStringEntryProto, length int) (
 		return nil, fmt.Errorf("it needs %d bytes from offset %d of %q, which is truncated or not a file", length, offset, name)
 	}
 	if !slices.ContainsFunc(s.files, func(seen os.FileInfo) bool { return os.SameFile(seen, info) }) {
-		s.files, s.left = append(s.files, info), s.left+numbersPerByte*int(info.Size())
+		s.files = append(s.files, info)
+		s.Allow(int(info.Size()))
 	}
-	if err := s.spend(length / 4); err != nil {
+	if err := s.Spend(length / 4); err != nil {
 		return nil, err
 	}
 	file, err := root.Open(name)
