@@ -172,7 +172,7 @@ func (e *expansion[T]) piecewise(dst jet[T], op bytecode.Op, a, b, c jet[T]) jet
 			return dst.reset(1)
 		}
 	}
-	if e.along != nil && (op == bytecode.Abs || op == bytecode.Min || op == bytecode.Max) {
+	if e.along != nil && e.degree() == 1 && (op == bytecode.Abs || op == bytecode.Min || op == bytecode.Max) {
 		return e.kink(dst, op, a, b)
 	}
 	return e.undefined(dst)

@@ -11,7 +11,7 @@ func (f *Formula) MayJump(box []Interval) bool {
 	values := make([]Interval, len(f.nodes))
 	for i, n := range f.nodes {
 		values[i] = n.enclose(box, values)
-		if slices.Contains([]bytecode.Op{bytecode.Less, bytecode.LessEqual, bytecode.Equal, bytecode.Floor}, n.op) && values[i].Lo != values[i].Hi {
+		if mayJump(n.op) && values[i].Lo != values[i].Hi {
 			return true
 		}
 		if n.op == bytecode.Atan2 && values[n.args[0]].Contains(0) && values[n.args[1]].Lo <= 0 {
@@ -19,4 +19,8 @@ func (f *Formula) MayJump(box []Interval) bool {
 		}
 	}
 	return false
+}
+
+func mayJump(op bytecode.Op) bool {
+	return slices.Contains([]bytecode.Op{bytecode.Less, bytecode.LessEqual, bytecode.Equal, bytecode.Floor}, op)
 }
