@@ -85,6 +85,7 @@ var operationTargets = []string{
 	"min(x, y) + 2*max(x, y/3) - abs(-x) + floor(3*y)", "(x+2)^y + atan2(x, y)", "x < y ? x : (x <= 0.3 ? 2*y : (floor(4*x) == 2 ? 3 : x))",
 	"sqrt(x+1) + cbrt(y)", "exp(x) + 2*expm1(y)", "log(x+1) + 2*log1p(y)", "sin(40*x) + 2*cos(y) + 3*sinc(5*x)",
 	"asin(x) + 2*acos(y)", "sinh(x) + 2*cosh(y)", "tanh(x) + 2*erf(y)",
+	"erfc(x) + 2*sech(y)", "asinh(x) + 2*acosh(2 + y)", "atanh(x/2)", "sigmoid(x) + 2*softplus(y)",
 }
 
 func operations(ctx context.Context, o engine.Options) error {
