@@ -27,7 +27,6 @@ import (
 type Program struct {
 	inputs, outputs int
 	target          formula.Target
-	targetCode      *formula.Code // if the target is a formula
 	precision       Precision
 	notices         []string
 
@@ -79,9 +78,6 @@ func Compile(ctx context.Context, node *gorgonia.Node, o Options) (*Program, err
 		return nil, err
 	}
 	p := &Program{inputs: chain.Inputs, outputs: len(compiled.Outputs), target: chain.Target, precision: o.Precision}
-	if f, ok := chain.Target.(*formula.Formula); ok {
-		p.targetCode = formula.Compile(f)
-	}
 	if err := p.load(ctx, compiled, o); err != nil {
 		return nil, err
 	}

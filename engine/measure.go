@@ -48,7 +48,11 @@ func (s *Summary) Max() float64 {
 }
 
 // A TargetError says that the target is NaN or infinite at a point.
-type TargetError struct{ Point []float64 }
+type TargetError struct {
+	Point []float64
+	// Output says whose target it is, counted from 0.
+	Output int
+}
 
 func (e *TargetError) Error() string { return fmt.Sprintf("the target is not finite at %v", e.Point) }
 
@@ -75,25 +79,47 @@ func (p *Program) Measure(ctx context.Context, m Measurement) (*Summary, error) 
 // MeasurePart is Measure on one of several equal stretches of the points, counted
 // from 0. See [Measurement.Merge].
 func (p *Program) MeasurePart(ctx context.Context, m Measurement, part, parts int) (*Part, error) {
-	if !m.hasPoints() {
-		return nil, refusal.Errorf("the measurement has no points")
+	if p.target == nil {
+		return nil, refusal.Errorf("the program was compiled without a target")
 	}
+	sums, err := p.MeasureOutputs(ctx, m, []formula.Target{p.target}, part, parts)
+	if err != nil {
+		return nil, err
+	}
+	return sums[0], nil
+}
+
+// MeasureOutputs is MeasurePart against a target for each output, whatever the program was
+// compiled with. It runs each point once.
+func (p *Program) MeasureOutputs(ctx context.Context, m Measurement, targets []formula.Target, part, parts int) ([]*Part, error) {
 	switch {
+	case !m.hasPoints():
+		return nil, refusal.Errorf("the measurement has no points")
 	case part < 0 || part >= parts:
 		return nil, refusal.Errorf("there is no part %d of %d", part, parts)
-	case p.target == nil:
-		return nil, refusal.Errorf("the program was compiled without a target")
+	case len(targets) != p.outputs:
+		return nil, refusal.Errorf("the network has %d outputs, and there are %d targets", p.outputs, len(targets))
 	case m.Points.Dim() != p.inputs:
 		return nil, refusal.Errorf("the network has %d inputs, and the points %d coordinates", p.inputs, m.Points.Dim())
 	case m.P != 0 && !(m.P >= 1 && m.P <= math.MaxFloat64):
 		return nil, refusal.Errorf("the exponent p must be at least 1 and finite, not %v", m.P)
 	}
-	j := &reduction{Program: p, Measurement: m}
-	limit := min(hostNumbers/p.inputs, 16*p.backend.MinBatch)
-	if _, ok := p.target.(formula.BatchTarget); ok {
-		limit = min(hostNumbers/p.inputs, max(limit, batchTargetPoints))
+	j := &reduction{Program: p, Measurement: m, targets: targets, codes: make([]*formula.Code, len(targets))}
+	sums, limit := make([]*Part, len(targets)), 16*p.backend.MinBatch
+	for k, target := range targets {
+		sums[k] = &Part{}
+		switch target := target.(type) {
+		case *formula.Formula:
+			j.codes[k] = formula.Compile(target)
+			if j.codes[k].Inputs > p.inputs {
+				return nil, refusal.Errorf("the target uses x%d, and the network has %d inputs", j.codes[k].Inputs, p.inputs)
+			}
+		case formula.BatchTarget:
+			limit = max(limit, batchTargetPoints)
+		}
 	}
-	if _, ok := p.backend.Workers[0].(backend.Reducer); ok && p.targetCode != nil {
+	limit = min(limit, hostNumbers/max(p.inputs, p.outputs))
+	if _, ok := p.backend.Workers[0].(backend.Reducer); ok && p.outputs == 1 && j.codes[0] != nil {
 		if stratified, ok := m.Points.(*domain.Stratified); ok {
 			j.onDevice, limit = stratified, math.MaxInt
 		}
@@ -104,15 +130,16 @@ func (p *Program) MeasurePart(ctx context.Context, m Measurement, part, parts in
 	}
 	batch := p.batchSize(int(min(max(end-first, 1), maxWave)), backend.ChunkPoints, limit)
 	wave := int64(min(waveBatches*cap(p.idle), maxWave/batch) * batch)
-	sums := &Part{}
 	for j.start = first; j.start < end; j.start += wave {
 		n := int(min(wave, end-j.start))
-		chunks := ceilDiv(n, backend.ChunkPoints)
-		j.chunkSums = slices.Grow(j.chunkSums[:0], chunks)[:chunks]
+		j.chunks = ceilDiv(n, backend.ChunkPoints)
+		j.chunkSums = slices.Grow(j.chunkSums[:0], j.chunks*p.outputs)[:j.chunks*p.outputs]
 		if err := runBatches(ctx, p, j, n, batch); err != nil {
 			return nil, err
 		}
-		sums.add(m, j.start, j.chunkSums)
+		for k := range sums {
+			sums[k].add(m, j.start, j.chunkSums[k*j.chunks:][:j.chunks])
+		}
 		progress.Report(ctx, "evaluating", j.start+int64(n)-first, end-first)
 	}
 	return sums, nil
@@ -122,18 +149,21 @@ func (p *Program) MeasurePart(ctx context.Context, m Measurement, part, parts in
 type reduction struct {
 	*Program
 	Measurement
-	onDevice  *domain.Stratified
-	start     int64
+	targets  []formula.Target
+	codes    []*formula.Code // of those that are formulas
+	onDevice *domain.Stratified
+	start    int64
+	// chunkSums has so many chunks for one output after another.
+	chunks    int
 	chunkSums []backend.ChunkSum
 }
 
 func (j *reduction) do(ctx context.Context, w *worker, first, n int) error {
-	out := j.chunkSums[first/backend.ChunkPoints:][:ceilDiv(n, backend.ChunkPoints)]
-	start := j.start + int64(first)
 	if j.onDevice == nil {
-		return j.onHost(ctx, w, start, n, out)
+		return j.onHost(ctx, w, first, n)
 	}
-	if err := w.Worker.(backend.Reducer).Reduce(ctx, j.onDevice, j.targetCode, j.P, start, n, out); err != nil {
+	out := j.chunkSums[first/backend.ChunkPoints:][:ceilDiv(n, backend.ChunkPoints)]
+	if err := w.Worker.(backend.Reducer).Reduce(ctx, j.onDevice, j.codes[0], j.P, j.start+int64(first), n, out); err != nil {
 		return err
 	}
 	// A device's sin or exp may differ in the last place, so the host has the
@@ -141,7 +171,7 @@ func (j *reduction) do(ctx context.Context, w *worker, first, n int) error {
 	for c := range out {
 		offset := c * backend.ChunkPoints
 		if math.IsInf(out[c].Max, 0) {
-			if err := j.onHost(ctx, w, start+int64(offset), min(backend.ChunkPoints, n-offset), out[c:c+1]); err != nil {
+			if err := j.onHost(ctx, w, first+offset, min(backend.ChunkPoints, n-offset)); err != nil {
 				return err
 			}
 		}
@@ -149,41 +179,51 @@ func (j *reduction) do(ctx context.Context, w *worker, first, n int) error {
 	return nil
 }
 
-// onHost makes the points and the target's values here, and asks the worker only for the network.
-func (j *reduction) onHost(ctx context.Context, w *worker, first int64, n int, out []backend.ChunkSum) error {
+// onHost makes the points and the targets' values here, and asks the worker only for the network.
+func (j *reduction) onHost(ctx context.Context, w *worker, first, n int) error {
+	start := j.start + int64(first)
 	w.points = slices.Grow(w.points[:0], n*j.inputs)[:n*j.inputs]
-	w.outputs = slices.Grow(w.outputs[:0], n)[:n]
-	j.Points.Fill(first, n, w.points, n)
+	w.outputs = slices.Grow(w.outputs[:0], n*j.outputs+n)[:n*j.outputs]
+	j.Points.Fill(start, n, w.points, n)
 	if i := firstNotFinite(w.points); i >= 0 {
-		return refusal.Errorf("point %d has the coordinate %v", first+int64(i%n)+1, w.points[i])
+		return refusal.Errorf("point %d has the coordinate %v", start+int64(i%n)+1, w.points[i])
 	}
 	x := backend.Batch{X: w.points, N: n, PointStride: 1, AxisStride: n}
 	if err := w.Run(ctx, x, w.outputs); err != nil {
 		return err
 	}
-	f, err := j.targetValues(ctx, w, x)
-	if err != nil {
-		return err
-	}
-	if i := firstNotFinite(f); i >= 0 {
-		return refusal.Errorf("%w", &TargetError{domain.PointAt(j.Points, first+int64(i))})
-	}
-	for c := range out {
-		from, to := c*backend.ChunkPoints, min((c+1)*backend.ChunkPoints, n)
-		out[c] = backend.SumChunk(w.outputs[from:to], f[from:to], j.P)
+	for k := range j.targets {
+		f, err := j.targetValues(ctx, w, k, x)
+		if err != nil {
+			return err
+		}
+		if i := firstNotFinite(f); i >= 0 {
+			return refusal.Errorf("%w", &TargetError{Point: domain.PointAt(j.Points, start+int64(i)), Output: k})
+		}
+		y := w.outputs
+		if j.outputs > 1 {
+			y = y[len(y):] // the room behind them
+			for i := range n {
+				y = append(y, w.outputs[i*j.outputs+k])
+			}
+		}
+		for from := 0; from < n; from += backend.ChunkPoints {
+			to := min(from+backend.ChunkPoints, n)
+			j.chunkSums[k*j.chunks+(first+from)/backend.ChunkPoints] = backend.SumChunk(y[from:to], f[from:to], j.P)
+		}
 	}
 	return nil
 }
 
-// targetValues evaluates the target on a batch whose coordinates lie in columns.
-func (j *reduction) targetValues(ctx context.Context, w *worker, x backend.Batch) ([]float64, error) {
+// targetValues evaluates target k on a batch whose coordinates lie in columns.
+func (j *reduction) targetValues(ctx context.Context, w *worker, k int, x backend.Batch) ([]float64, error) {
 	w.values = slices.Grow(w.values[:0], x.N)[:x.N]
-	if j.targetCode != nil {
-		j.targetCode.Evaluate(w.values, x.X, x.AxisStride)
+	if j.codes[k] != nil {
+		j.codes[k].Evaluate(w.values, x.X, x.AxisStride)
 		return w.values, nil
 	}
 	w.rows = columnar.AppendRows(w.rows[:0], x.X, x.N)
-	return w.values, formula.Values(ctx, j.target, w.rows, w.values)
+	return w.values, formula.Values(ctx, j.targets[k], w.rows, w.values)
 }
 
 func (m Measurement) hasPoints() bool {
