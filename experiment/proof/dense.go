@@ -2,36 +2,54 @@ package proof
 
 import (
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/internal/kernels"
-	"github.com/evalgpu/evalgpu/network"
 )
 
 const (
 	// minDense is the fewest inputs, and neurons, for which matrix products pay.
 	minDense = 16
+	// They pay if one in so many weights is not zero.
+	sparsest = 4
 	// panel is the number of inputs in one product.
 	panel = 128
 	lanes = kernels.LineBytes / 8
 )
 
-// A matrix is a layer with few zeros. It has one line for each input, whose entries
-// are that input's weights. Input 0 is the constant 1, as in a row.
-type matrix [][]float64
+// A matrix is the long rows of a layer, if they have few zeros. It has one line for each input, whose
+// entries are that input's weights, or nil if it has none. Input 0 is the constant 1, as in a row.
+//
+// A weight may be the rounded sum of two links. That is one more rounding of its products.
+type matrix struct {
+	neurons []int
+	lines   [][]float64
+}
 
-// matrixOf returns nil for a layer that is small or sparse, or has long weights.
-func matrixOf(layer network.Layer, inputs int) matrix {
-	n := layer.Outputs()
-	if min(n, inputs) < minDense || 2*len(layer.Columns) < n*inputs || layer.Weights.Limbs > 1 || layer.Bias.Limbs > 1 {
-		return nil
+// matrixOf returns the matrix of network k's long rows. It is empty if they are few
+// or sparse. No input may have more than two links in a row.
+func (l *layer) matrixOf(k, inputs int) (m matrix) {
+	neurons := l.neurons
+	links, read := 0, make([]bool, inputs+1)
+	for j, end := l.stretch(k); j < end; j++ {
+		if n := &neurons[j]; len(n.row) >= minDense && !n.isSecond(j) {
+			m.neurons, links = append(m.neurons, j), links+len(n.row)
+			for _, l := range n.row {
+				read[l.from] = true
+			}
+		}
 	}
-	m := matrix{layer.Bias.Values}
-	for range inputs {
-		m = append(m, make([]float64, n))
+	read = slices.DeleteFunc(read, func(isRead bool) bool { return !isRead })
+	if len(m.neurons) < minDense || sparsest*links < len(m.neurons)*len(read) {
+		return matrix{}
 	}
-	for i := range n {
-		for j := layer.Start[i]; j < layer.Start[i+1]; j++ {
-			m[layer.Columns[j]+1][i] = layer.Weights.Values[j]
+	m.lines = make([][]float64, inputs+1)
+	for i, j := range m.neurons {
+		for _, l := range neurons[j].row {
+			if m.lines[l.from] == nil {
+				m.lines[l.from] = make([]float64, len(m.neurons))
+			}
+			m.lines[l.from][i] += l.weight
 		}
 	}
 	return m
@@ -48,23 +66,28 @@ type multiplier struct {
 	signed, sizes kernels.Step
 }
 
-// multiply does the work behind sum. The inputs must not lie in its memory.
-func (p *multiplier) multiply(m matrix, inputs []form) {
-	symbols := 0
+// multiply does the work behind sum. The inputs must not lie in its memory. It declines
+// if they are all exact, since rows may then keep the sums exact too.
+func (p *multiplier) multiply(m matrix, inputs []form) (done bool) {
+	symbols, exact := 0, true
 	p.live = p.live[:0]
-	for j := range inputs {
-		if !inputs[j].isZero() {
-			p.live, symbols = append(p.live, j), max(symbols, len(inputs[j].terms))
+	for j, line := range m.lines {
+		if in := &inputs[j]; line != nil && !in.isZero() {
+			p.live, symbols = append(p.live, j), max(symbols, len(in.terms))
+			exact = exact && in.slack == 0 && in.spread == 0
 		}
 	}
-	p.layOut(len(m[0]), 2+symbols)
+	if exact {
+		return false
+	}
+	p.layOut(len(m.neurons), 2+symbols)
 	relative := float64(len(p.live)+4) * ulp
 	for first := 0; first < len(p.live); first += panel {
 		live := p.live[first:min(first+panel, len(p.live))]
 		for k, j := range live {
-			copy(p.memory[p.signed.A.Index(0, k):], m[j])
-			sizes := p.memory[p.sizes.A.Index(0, k):][:len(m[j])]
-			for i, w := range m[j] {
+			copy(p.memory[p.signed.A.Index(0, k):], m.lines[j])
+			sizes := p.memory[p.sizes.A.Index(0, k):][:len(m.neurons)]
+			for i, w := range m.lines[j] {
 				sizes[i] = math.Abs(w)
 			}
 			in := &inputs[j]
@@ -81,9 +104,10 @@ func (p *multiplier) multiply(m matrix, inputs []form) {
 		p.stepper.Run(&p.signed, nil)
 		p.stepper.Run(&p.sizes, nil)
 	}
+	return true
 }
 
-// sum encloses neuron i of the last matrix. Its terms last until the next one.
+// sum encloses row i of the last matrix. Its terms last until the next one.
 func (p *multiplier) sum(i int) form {
 	signed, sizes, n := p.line(p.signed.C, i), p.line(p.sizes.C, i), len(p.live)
 	return form{centre: signed[0], terms: signed[2:p.signed.Columns], slack: above(sizes[0], n), span: around(signed[1], above(sizes[1], n))}

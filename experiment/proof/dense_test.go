@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/interval"
+	"github.com/evalgpu/evalgpu/internal/model"
 	"github.com/evalgpu/evalgpu/internal/reference"
 )
 
@@ -16,7 +17,8 @@ import (
 func TestProductsHoldTheExactSums(t *testing.T) {
 	const inputs, neurons = panel + 9, minDense + 3
 	r := rand.New(rand.NewPCG(1, 1))
-	m := matrixOf(reference.Dense(1, inputs, neurons).Layers[0], inputs)
+	dense := layersOf(model.Of(reference.Dense(1, inputs, neurons)), false)[0].matrices[0]
+	m := dense.lines
 	var p multiplier
 	for range 60 {
 		// Any part of the forms may be missing, so that no other part covers for its rounding.
@@ -39,7 +41,9 @@ func TestProductsHoldTheExactSums(t *testing.T) {
 			}
 			forms[j] = f
 		}
-		p.multiply(m, forms)
+		if !p.multiply(dense, forms) {
+			continue
+		}
 		for i := range neurons {
 			var exact dyadic.Number
 			for j, v := range values {

@@ -66,6 +66,23 @@ func (f *form) measureSpread() {
 	}
 }
 
+// widen allows for an unknown error of at most drift.
+func (f *form) widen(drift float64) {
+	if drift > 0 {
+		f.slack, f.span = above(f.slack+drift, 1), f.span.Add(around(0, drift))
+	}
+}
+
+// narrow completes a sum: its span becomes what both enclosures allow.
+func (f *form) narrow() {
+	f.measureSpread()
+	if reach := f.reach(); reach.IsFinite() {
+		f.span = f.span.Intersect(reach)
+	} else {
+		*f = within(f.span)
+	}
+}
+
 // size is Σ|terms|. Four sums at once are that much faster than the one of floats.Norm.
 func size(terms []float64) float64 {
 	var a, b, c, d float64

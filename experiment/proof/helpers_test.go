@@ -11,6 +11,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
+	"github.com/evalgpu/evalgpu/internal/model"
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -24,6 +25,10 @@ func parse(text string) *formula.Formula {
 		panic(err)
 	}
 	return f
+}
+
+func bounderOf(net *network.Network, f *formula.Formula, set domain.Set) *bounder {
+	return newBounders(model.Of(net), []*formula.Formula{f}, set, Options{Threads: 1})[0]
 }
 
 // errorAtLeast is the error at x in exact arithmetic, less the width of the target's enclosure.

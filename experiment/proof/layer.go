@@ -1,121 +1,102 @@
 package proof
 
 import (
-	"math"
+	"reflect"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/evalgpu/evalgpu/internal/interval"
-	"github.com/evalgpu/evalgpu/network"
+	"github.com/evalgpu/evalgpu/internal/model"
 )
 
-// A layer has either a matrix or rows.
+// A layer is a network's, with what its weights show of how its neurons are related.
 type layer struct {
-	neurons int
-	matrix  matrix
-	rows    []row
+	neurons []neuron
+	// split is the number of the first network's neurons. In a difference the second's follow.
+	split    int
+	matrices [2]matrix // for each network
 }
 
-func layersOf(net *network.Network) []layer {
-	layers, inputs := make([]layer, len(net.Layers)), net.Inputs
-	for i, from := range net.Layers {
-		l := layer{neurons: from.Outputs(), matrix: matrixOf(from, inputs)}
-		if l.matrix == nil {
-			l.rows = rowsOf(from)
+// A neuron's place in its layer counts from 0. As an input of the next layer it counts from 1.
+type neuron struct {
+	row row
+	// partner is the neuron whose row is the exact negative of this one's, or none. See pairs.go.
+	partner int
+	// twin, for a neuron of the second network, is a like one of the first, or none. See twins.go.
+	twin int
+	// linear is set if the ReLU can be left out.
+	linear bool
+	// twinned is set for a neuron that is some other's twin, and shared for one that always equals its twin.
+	twinned, shared bool
+}
+
+const none = -1
+
+// isSecond reports whether the neuron at a place is the later one of a pair.
+func (n *neuron) isSecond(place int) bool { return n.partner != none && n.partner < place }
+
+// stretch returns the places of network k's neurons: from first to end − 1.
+func (l *layer) stretch(k int) (first, end int) {
+	if k == 0 {
+		return 0, l.split
+	}
+	return l.split, len(l.neurons)
+}
+
+// layersOf reads a model's weights. AsRun says that two runs may round equal neurons differently.
+func layersOf(m *model.Model, asRun bool) []layer {
+	layers := make([]layer, len(m.Net.Layers))
+	drifts := asRun || m.Folded()
+	alike := 0
+	if len(m.Parts) > 1 && !asRun {
+		alike = layersAlike(m)
+	}
+	var before []neuron
+	inputs := m.Net.Inputs
+	for i, from := range m.Net.Layers {
+		l, hidden := &layers[i], i < len(layers)-1
+		for _, r := range rowsOf(from) {
+			l.neurons = append(l.neurons, neuron{row: r, partner: none, twin: none})
 		}
-		layers[i], inputs = l, l.neurons
+		l.split = len(l.neurons)
+		if hidden && len(m.Parts) > 1 {
+			l.split = m.Parts[0].Width(i)
+		}
+		if hidden {
+			if !drifts { // with them, both neurons of a pair may be slightly positive
+				l.joinCarried(before)
+			}
+			l.findPairs()
+		}
+		if hidden && i > 0 {
+			l.findLinear()
+		}
+		if len(m.Parts) > 1 {
+			l.findTwins(before, inputs)
+			l.subtractTwins(before, !drifts, i < alike)
+		}
+		if i > 0 {
+			layers[i-1].findCarriedPairs(l.neurons)
+		}
+		for k := 0; k < len(m.Parts) && from.Weights.Limbs == 1 && from.Bias.Limbs == 1; k++ {
+			l.matrices[k] = l.matrixOf(k, inputs)
+		}
+		before, inputs = l.neurons, len(l.neurons)
 	}
 	return layers
 }
 
-// A row is a neuron as a sum of float64 multiples of the previous layer. Input 0
-// is the constant 1, which carries the bias. Each limb of a long weight is a link of its own.
-type row []link
-
-type link struct {
-	weight float64
-	from   int32
+// findLinear marks the neurons that only add ReLUs and constants with positive weights, and so are never negative.
+func (l *layer) findLinear() {
+	for j := range l.neurons {
+		n := &l.neurons[j]
+		n.linear = n.partner == none && !slices.ContainsFunc(n.row, func(l link) bool { return l.weight < 0 })
+	}
 }
 
-func rowsOf(layer network.Layer) []row {
-	links := make([]link, 0, len(layer.Weights.Values)+len(layer.Bias.Values))
-	add := func(limbs []float64, from int32) {
-		for _, limb := range limbs {
-			if limb != 0 {
-				links = append(links, link{limb, from})
-			}
-		}
+// layersAlike counts the first layers that two networks imported from the very same steps.
+func layersAlike(m *model.Model) (count int) {
+	a, b := m.Parts[0].Written.All(), m.Parts[1].Written.All()
+	for count < min(len(a), len(b)) && reflect.DeepEqual(a[count], b[count]) {
+		count++
 	}
-	rows := make([]row, layer.Outputs())
-	for i := range rows {
-		first := len(links)
-		add(layer.Bias.At(i), 0)
-		for j := layer.Start[i]; j < layer.Start[i+1]; j++ {
-			add(layer.Weights.At(int(j)), layer.Columns[j]+1)
-		}
-		rows[i] = links[first:]
-	}
-	return rows
-}
-
-// carries reports whether the row only copies a neuron.
-func (r row) carries() bool { return len(r) == 1 && r[0].weight == 1 }
-
-// sum encloses the row, but leaves its terms to sumTerms, and returns their number.
-//
-// The centre's rounding is measured and not estimated, so that a sum that float64
-// holds has no slack at all. Bit extraction would blow up the least slack.
-func (r row) sum(inputs []form) (f form, symbols int) {
-	var centre, tail, lost, slack, spread, lo, hi, loSize, hiSize float64
-	exact := true
-	for _, l := range r {
-		in, w := &inputs[l.from], l.weight
-		if in.isZero() {
-			continue
-		}
-		product := float64(w * in.centre)
-		next, ofSum := twoSum(centre, product)
-		ofProduct, inherited := math.FMA(w, in.centre, -product), w*in.tail
-		centre, tail = next, tail+(ofSum+ofProduct+inherited)
-		lost += math.Abs(ofSum) + math.Abs(ofProduct) + math.Abs(inherited)
-		if exact && (in.slack > 0 || in.spread > 0 || math.Abs(product) < 0x1p-960) {
-			exact = false
-		}
-
-		magnitude := math.Abs(w)
-		slack += magnitude * in.slack
-		spread += magnitude * in.spread
-		symbols = max(symbols, len(in.terms))
-
-		a, b := w*in.span.Lo, w*in.span.Hi
-		a, b = min(a, b), max(a, b)
-		lo, hi, loSize, hiSize = lo+a, hi+b, loSize+math.Abs(a), hiSize+math.Abs(b)
-	}
-	if exact && lost == 0 {
-		return form{centre: centre, span: interval.Point(centre)}, 0
-	}
-	relative := float64(len(r)+4) * ulp
-	centre, tail = twoSum(centre, tail)
-	return form{
-		centre: centre,
-		tail:   tail,
-		slack:  above(slack+relative*(lost+spread), 2*len(r)+4),
-		span:   interval.Interval{Lo: lo - above(relative*loSize, len(r)), Hi: hi + above(relative*hiSize, len(r))},
-	}, symbols
-}
-
-// twoSum returns a + b rounded, and exactly what that lost.
-func twoSum(a, b float64) (sum, lost float64) {
-	sum = a + b
-	share := sum - a
-	return sum, (a - (sum - share)) + (b - share)
-}
-
-// sumTerms adds the row's terms to the zeros in terms. Their rounding is in the slack from sum.
-func (r row) sumTerms(terms []float64, inputs []form) {
-	for _, l := range r {
-		if in := inputs[l.from].terms; len(in) > 0 {
-			floats.AddScaled(terms[:len(in)], l.weight, in)
-		}
-	}
+	return count
 }

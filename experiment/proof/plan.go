@@ -10,12 +10,12 @@ import (
 
 // plan chooses where to cut the region that was just bounded, or returns nil if it
 // is too small. No choice made here can make a bound false.
-func (b *bounder) plan(r *region, d overestimate) *cut {
-	zoomHelps := d.network > negligible*r.upper
+func (b *bounder) plan(r *region, t *target, upper float64) *cut {
+	zoomHelps := t.ofNetwork > negligible*upper
 	if r.frame != nil && !zoomHelps {
 		return nil
 	}
-	if d.network > d.target {
+	if t.ofNetwork > t.ofTarget {
 		if c := b.alongAxis(r); c != nil {
 			return c
 		}
@@ -23,7 +23,7 @@ func (b *bounder) plan(r *region, d overestimate) *cut {
 			return c
 		}
 	}
-	c := b.inHalf(r, d)
+	c := b.inHalf(r, t)
 	if c == nil && r.frame == nil && zoomHelps {
 		return &cut{zoom: true}
 	}
@@ -120,7 +120,7 @@ func parallel(u, v []float64, pivot int) bool {
 
 // inHalf halves the side that has the largest part in the overestimate. Every side has
 // some part, and the longer ones more, so that none is left out for ever.
-func (b *bounder) inHalf(r *region, d overestimate) *cut {
+func (b *bounder) inHalf(r *region, t *target) *cut {
 	const leastPart = 0.02
 	influence := floats.Sum(b.influence)
 	var best cut
@@ -129,14 +129,14 @@ func (b *bounder) inHalf(r *region, d overestimate) *cut {
 		if !inside(side.Mid(), side) {
 			continue
 		}
-		part := d.target / float64(b.dim)
-		if d.gradient != nil {
-			part = b.slopes[a].Width() / 2
+		part := t.ofTarget / float64(b.dim)
+		if t.gradient != nil {
+			part = t.slopes[a].Width() / 2
 		}
 		if influence > 0 {
-			part += d.network * b.influence[a] / influence
+			part += t.ofNetwork * b.influence[a] / influence
 		}
-		part /= d.network + d.target
+		part /= t.ofNetwork + t.ofTarget
 		if r.slab != nil || !(part <= 1) {
 			part = 1
 		}

@@ -2,9 +2,12 @@ package proof
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/internal/interval"
-	"github.com/evalgpu/evalgpu/internal/steps"
+	"github.com/evalgpu/evalgpu/internal/model"
 )
 
 const (
@@ -22,17 +25,18 @@ const (
 type propagator struct {
 	layers          []layer
 	dim, maxSymbols int
-	// drifts has, for each layer that needs one, how far the model's neurons may be from the layer's.
-	drifts []*steps.Drift
-	sizes  []float64
-	asRun  bool
+	drifter         *drifter // nil if the layers say it all
 
-	forms      [2][]form
-	terms      [2]arena
-	rowTerms   arena
-	multiplier multiplier
-	symbols    int
-	relaxed    []int // the neurons of this layer whose ReLU a line replaced
+	// A layer's forms come after the constant 1, and last while the next is made.
+	forms   [2][]form
+	terms   [2]arena
+	symbols int
+
+	// These concern the layer that is being made.
+	sums        []form // before the ReLU
+	kept        *arena // for the terms of its forms
+	scratch     arena  // for those of its sums
+	multipliers [2]multiplier
 
 	// What the last run learnt of the neurons that may change sign in the region.
 	kinks     []kink
@@ -40,33 +44,15 @@ type propagator struct {
 	influence []float64 // by coordinate: its part in their spread
 }
 
-func newPropagator(layers []layer, dim int) propagator {
-	symbols := min(max(symbolsPerLayer*len(layers), fewestSymbols), mostSymbols)
-	return propagator{layers: layers, dim: dim, maxSymbols: dim + symbols, drifts: make([]*steps.Drift, len(layers)), influence: make([]float64, dim)}
-}
-
-// allowFor makes the forms enclose the model that the layers were folded from, if there is one:
-// in real numbers or, asRun, in every run.
-func (p *propagator) allowFor(model steps.Layers, asRun bool) {
-	copy(p.drifts, model.Drifts(p.dim, asRun))
-	p.asRun = asRun
+func newPropagator(m *model.Model, layers []layer, asRun bool) propagator {
+	symbols := max(symbolsPerLayer*len(layers), fewestSymbols) * len(m.Parts)
 	if asRun { // then every neuron has an error that matters
-		for _, l := range p.layers {
-			p.maxSymbols = min(p.maxSymbols+l.neurons, p.dim+mostSymbols)
+		for _, l := range layers {
+			symbols += len(l.neurons)
 		}
 	}
-}
-
-// drift returns what to allow for each neuron of layer i, or nil for nothing. It fails if the model may overflow.
-func (p *propagator) drift(i int, inputs []form) (drifts []float64, ok bool) {
-	if p.drifts[i] == nil {
-		return nil, true
-	}
-	p.sizes = p.sizes[:0]
-	for j := range inputs[1:] {
-		p.sizes = append(p.sizes, inputs[j+1].span.Mag())
-	}
-	return p.drifts[i].Bound(p.sizes)
+	dim := m.Net.Inputs
+	return propagator{layers: layers, dim: dim, maxSymbols: dim + min(symbols, mostSymbols), drifter: newDrifter(m, asRun), influence: make([]float64, dim)}
 }
 
 // A kink is where a neuron that is affine on the region, up to noise, is zero.
@@ -94,112 +80,167 @@ func (a *arena) keep(terms []float64, n int) []float64 {
 	return kept
 }
 
-// run encloses the output, given the inputs. The result lasts until the next run.
+// run encloses the outputs, given the inputs. The result lasts until the next run.
 // It fails if a neuron may be beyond float64's range.
-func (p *propagator) run(inputs []form) (output form, ok bool) {
+func (p *propagator) run(inputs []form) (outputs []form, ok bool) {
 	one := form{centre: 1, span: interval.Point(1)}
 	p.forms[1] = append(append(p.forms[1][:0], one), inputs...)
 	p.symbols, p.kinks = p.dim, p.kinks[:0]
 	p.kinkTerms.reset()
 	clear(p.influence)
-	for i, l := range p.layers {
-		previous, next, terms := p.forms[1-i%2], append(p.forms[i%2][:0], one), &p.terms[i%2]
-		terms.reset()
-		hidden := i < len(p.layers)-1
-		if l.matrix != nil {
-			p.multiplier.multiply(l.matrix, previous)
+	last := len(p.layers) - 1
+	for i := range p.layers {
+		l, previous := &p.layers[i], p.forms[1-i%2]
+		drifts, ok := p.drifter.bound(p.layers, i, inputs, p.sums)
+		if !ok || !p.sumAll(l, previous, drifts, i < last) {
+			return nil, false
 		}
-		drifts, ok := p.drift(i, previous)
-		if !ok {
-			return output, false
+		if i == last {
+			break
 		}
-		p.relaxed = p.relaxed[:0]
+		next := slices.Grow(p.forms[i%2][:0], 1+len(l.neurons))[:1+len(l.neurons)]
+		next[0], p.forms[i%2], p.kept = one, next, &p.terms[i%2]
+		p.kept.reset()
 		for j := range l.neurons {
-			if i > 0 && l.matrix == nil && drifts == nil && l.rows[j].carries() {
-				output = previous[l.rows[j][0].from]
-			} else if output = p.sum(l, j, previous, drifts, hidden); !output.span.IsFinite() {
-				return output, false
-			} else if hidden && p.activate(&output) {
-				p.relaxed = append(p.relaxed, len(next))
-			}
-			output.terms = terms.keep(output.terms, len(output.terms))
-			next = append(next, output)
+			p.activate(l, j, next[1:])
 		}
-		if i < len(p.layers)-2 { // the output takes each error only once, so none could cancel
-			p.nameErrors(next, terms, l.matrix != nil || drifts != nil)
+		if i < last-1 { // an output takes each error only once, so none could cancel
+			p.nameRounding(next, len(l.matrices[0].neurons) > 0 || drifts != nil)
 		}
-		p.forms[i%2] = next
 	}
-	return output, true
+	return p.sums, true
 }
 
-// sum encloses a neuron before its ReLU. Its terms last until the next sum.
-func (p *propagator) sum(l layer, j int, inputs []form, drifts []float64, hidden bool) (f form) {
-	var symbols int
-	if l.matrix != nil {
-		f = p.multiplier.sum(j)
-	} else {
-		f, symbols = l.rows[j].sum(inputs)
+// sumAll encloses a layer's neurons before their ReLU.
+func (p *propagator) sumAll(l *layer, inputs []form, drifts []float64, hidden bool) (ok bool) {
+	p.sums = slices.Grow(p.sums[:0], len(l.neurons))[:len(l.neurons)]
+	p.scratch.reset()
+	var products [2][]int // the neurons that are still to be read from each
+	for k, m := range l.matrices {
+		if p.multipliers[k].multiply(m, inputs) {
+			products[k] = m.neurons
+		}
 	}
-	if drifts != nil && drifts[j] > 0 {
-		f.slack, f.span = above(f.slack+drifts[j], 1), f.span.Add(around(0, drifts[j]))
+	for j := range l.neurons {
+		n, f, k := &l.neurons[j], &p.sums[j], 0
+		if j >= l.split {
+			k = 1
+		}
+		var drift float64
+		if drifts != nil {
+			drift = drifts[j]
+		}
+		// The terms of a neuron that is off are of use only to its relatives.
+		alone := hidden && n.partner == none && n.twin == none && !n.twinned
+		switch {
+		case n.isSecond(j):
+			*f = p.negated(&p.sums[n.partner])
+		case len(products[k]) > 0 && products[k][0] == j:
+			*f = p.multipliers[k].sum(len(l.matrices[k].neurons) - len(products[k]))
+			products[k] = products[k][1:]
+			f.widen(drift)
+			if !alone || f.span.Hi > 0 {
+				f.narrow()
+			}
+		case n.linear && drift == 0 && n.row.carries():
+			*f = inputs[n.row[0].from]
+		default:
+			*f = p.sum(n.row, inputs, drift, alone)
+		}
+		if !f.span.IsFinite() {
+			return false
+		}
 	}
-	if !f.span.IsFinite() || f.slack == 0 || hidden && f.span.Hi <= 0 {
+	return true
+}
+
+// sum encloses a row, within drift. If onlyPositive, a sum that never is gets no terms.
+func (p *propagator) sum(r row, inputs []form, drift float64, onlyPositive bool) form {
+	f, symbols := r.sum(inputs)
+	f.widen(drift)
+	if f.slack == 0 || onlyPositive && f.span.Hi <= 0 {
 		return f
 	}
-	if l.matrix == nil {
-		p.rowTerms.reset()
-		f.terms = p.rowTerms.take(symbols)
-		l.rows[j].sumTerms(f.terms, inputs)
-	}
-	f.measureSpread()
-	reach := f.reach()
-	if !reach.IsFinite() {
-		return within(f.span)
-	}
-	f.span = f.span.Intersect(reach)
+	f.terms = p.scratch.take(symbols)
+	r.sumTerms(f.terms, inputs)
+	f.narrow()
 	return f
 }
 
-// activate applies the ReLU, and reports whether a line and an error replaced it.
-func (p *propagator) activate(f *form) (relaxed bool) {
-	if f.span.Hi <= 0 {
-		*f = form{}
-		return false
-	}
-	if f.span.Lo < 0 {
-		p.noteKink(f)
-	}
-	// Behind a steep step, or under slack that can no longer be named, the terms say little and only cost time.
-	positive, radius := interval.Interval{Lo: max(f.span.Lo, 0), Hi: f.span.Hi}, f.spread+f.slack
-	steep := f.centre+radius-max(f.centre-radius, 0) > 2*(positive.Hi-positive.Lo)
-	if steep || f.span.Lo < 0 && (len(f.terms) == 0 || p.symbols == p.maxSymbols && f.slack > f.spread) {
-		*f = within(positive)
-		return false
-	}
-	relaxed = f.span.Lo < 0
-	if relaxed {
-		f.rectify()
-	}
-	return relaxed
+// plus returns a + sign·b, for a sign of ±1.
+func (p *propagator) plus(a *form, sign float64, b *form) form {
+	return p.sum(row{{1, 0}, {sign, 1}}, []form{*a, *b}, 0, false)
 }
 
-// nameErrors turns a layer's slack into symbols. Slack grows with the sizes of the
-// weights, by a factor of 4 or so in each dense layer, while terms keep their signs and cancel.
-//
-// A ReLU's error is named at once. Rounding is named only when it begins to matter, and
-// then in the whole layer, since what one neuron kept would be back in all of the next.
-func (p *propagator) nameErrors(layer []form, terms *arena, inexact bool) {
-	name := func(f *form) {
-		if p.symbols < p.maxSymbols {
-			p.symbols++
-			f.terms = terms.keep(f.terms, p.symbols)
-			f.terms[p.symbols-1], f.spread, f.slack = f.slack, above(f.spread+f.slack, 1), 0
+func (p *propagator) negated(f *form) form {
+	terms := p.scratch.take(len(f.terms))
+	floats.ScaleTo(terms, -1, f.terms)
+	return form{centre: -f.centre, tail: -f.tail, slack: f.slack, terms: terms, spread: f.spread, span: f.span.Neg()}
+}
+
+// activate sets forms[j] to what neuron j stands for, given those before it.
+func (p *propagator) activate(l *layer, j int, forms []form) {
+	n, z, f := &l.neurons[j], &p.sums[j], &forms[j]
+	var relaxed bool
+	switch {
+	case n.linear && n.isSecond(j):
+		*f = form{}
+	case n.linear:
+		*f = *z
+		if n.partner == none && n.twin == none {
+			f.span.Lo = max(f.span.Lo, 0)
 		}
+	case n.twin != none:
+		*f, relaxed = p.excess(l, j, forms)
+	case n.isSecond(j) && z.span.Lo < 0 && z.span.Hi > 0 && forms[n.partner].slack == 0:
+		// The partner's error has a name, so that ReLU(z) = ReLU(−z) + z can share it.
+		*f = p.plus(&forms[n.partner], 1, z)
+		f.span = interval.Interval{Lo: 0, Hi: z.span.Hi}
+	default:
+		*f, relaxed = p.relu(z)
 	}
-	for _, j := range p.relaxed {
-		name(&layer[j])
+	f.terms = p.kept.keep(f.terms, len(f.terms))
+	if relaxed {
+		p.name(f)
 	}
+}
+
+// relu returns ReLU(z), and whether a line and an error replaced it.
+func (p *propagator) relu(z *form) (f form, relaxed bool) {
+	if z.span.Hi <= 0 {
+		return form{}, false
+	}
+	if z.span.Lo < 0 {
+		p.noteKink(z)
+	}
+	// Behind a steep step, or under slack that can no longer be named, the terms say little and only cost time.
+	positive, radius := interval.Interval{Lo: max(z.span.Lo, 0), Hi: z.span.Hi}, z.spread+z.slack
+	steep := z.centre+radius-max(z.centre-radius, 0) > 2*(positive.Hi-positive.Lo)
+	if steep || z.span.Lo < 0 && (len(z.terms) == 0 || p.symbols == p.maxSymbols && z.slack > z.spread) {
+		return within(positive), false
+	}
+	if z.span.Lo >= 0 {
+		return *z, false
+	}
+	f = *z
+	f.terms = p.scratch.keep(z.terms, len(z.terms))
+	f.rectify()
+	return f, true
+}
+
+// name turns a form's slack into a symbol, if one is left. Slack grows with the sizes of the
+// weights, by a factor of 4 or so in each dense layer, while terms keep their signs and cancel.
+func (p *propagator) name(f *form) {
+	if p.symbols < p.maxSymbols {
+		p.symbols++
+		f.terms = p.kept.keep(f.terms, p.symbols)
+		f.terms[p.symbols-1], f.spread, f.slack = f.slack, above(f.spread+f.slack, 1), 0
+	}
+}
+
+// nameRounding names rounding only when it begins to matter, and then in the whole
+// layer, since what one neuron kept would be back in all of the next.
+func (p *propagator) nameRounding(layer []form, inexact bool) {
 	exceeds := func(f *form, share float64) bool {
 		return (inexact || len(f.terms) > 0) && f.slack > share*(f.spread+grain*math.Abs(f.centre))
 	}
@@ -209,7 +250,7 @@ func (p *propagator) nameErrors(layer []form, terms *arena, inexact bool) {
 	}
 	for j := 0; matters && j < len(layer); j++ {
 		if exceeds(&layer[j], faint) {
-			name(&layer[j])
+			p.name(&layer[j])
 		}
 	}
 }

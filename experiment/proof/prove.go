@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/evalgpu/evalgpu/domain"
@@ -13,8 +14,8 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/interval"
+	"github.com/evalgpu/evalgpu/internal/model"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/internal/steps"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -33,6 +34,11 @@ type Options struct {
 	// Lower is an error that the network is known to have. It saves work, and
 	// cannot make the bound false.
 	Lower float64
+	// Lowers, if not nil, has such an error for each output.
+	Lowers []float64
+	// Below, if not 0, asks only whether the errors are at most this. The proof stops once that
+	// is proved, or a witness exceeds it.
+	Below float64
 	// Float32 bounds a model that was imported in float32 as it runs, in any order of
 	// summation, and not in real numbers.
 	Float32 bool
@@ -43,8 +49,13 @@ func (o Options) Validate() error {
 	if o.Time < 0 {
 		return refusal.Errorf("the time for a proof must be positive, not %v", o.Time)
 	}
-	if !(o.Lower >= 0 && o.Lower <= math.MaxFloat64) {
-		return refusal.Errorf("a known error must be finite and not negative, not %v", o.Lower)
+	for _, lower := range append([]float64{o.Lower}, o.Lowers...) {
+		if !(lower >= 0 && lower <= math.MaxFloat64) {
+			return refusal.Errorf("a known error must be finite and not negative, not %v", lower)
+		}
+	}
+	if !(o.Below >= 0 && o.Below <= math.MaxFloat64) {
+		return refusal.Errorf("`Below` must be positive and finite, not %v", o.Below)
 	}
 	return engine.Options{Threads: o.Threads}.Validate()
 }
@@ -73,6 +84,7 @@ type Stop string
 // The reasons to stop.
 const (
 	Closed   Stop = "gap"      // the bracket is within Gap
+	Decided  Stop = "verdict"  // Below is proved or refuted
 	Time     Stop = "time"     // the time was up
 	Memory   Stop = "memory"   // too many regions were open
 	Rounding Stop = "rounding" // smaller regions would not help, since float64 cannot bound a single point better
@@ -80,54 +92,81 @@ const (
 
 // Prove bounds |net − target| over the set, both as functions of real numbers.
 // The network must have one output. If it was imported, the bound is for the model as written.
-func Prove(ctx context.Context, net *network.Network, target *formula.Formula, set domain.Set, o Options) (result *Result, err error) {
-	if target == nil {
-		return nil, refusal.Errorf("a proof needs a target that is a formula")
-	}
-	if err := errors.Join(o.Validate(), net.Validate(), problem.Problem{Target: target, Set: set}.Validate()); err != nil {
+func Prove(ctx context.Context, net *network.Network, target *formula.Formula, set domain.Set, o Options) (*Result, error) {
+	results, err := ProveTuple(ctx, net, []*formula.Formula{target}, set, o)
+	if err != nil {
 		return nil, err
 	}
-	if net.Inputs != set.Dim() || net.Outputs() != 1 {
-		return nil, refusal.Errorf("a proof on %v needs a network with %d inputs and one output, not %d and %d", set, set.Dim(), net.Inputs, net.Outputs())
+	return results[0], nil
+}
+
+// ProveTuple is [Prove] with a target and a result for each output. The outputs share their regions.
+func ProveTuple(ctx context.Context, net *network.Network, targets []*formula.Formula, set domain.Set, o Options) ([]*Result, error) {
+	if err := net.Validate(); err != nil {
+		return nil, err
 	}
-	written := steps.Of(net).Output(0)
-	if o.Float32 && !written.Float32() {
+	return prove(ctx, model.Of(net), targets, set, o)
+}
+
+// ProveDistance is [ProveTuple] with another network's outputs as the targets.
+func ProveDistance(ctx context.Context, net, other *network.Network, set domain.Set, o Options) ([]*Result, error) {
+	m, err := model.Difference(net, other)
+	if err != nil {
+		return nil, err
+	}
+	return prove(ctx, m, slices.Repeat([]*formula.Formula{formula.Affine(0, nil)}, net.Outputs()), set, o)
+}
+
+func prove(ctx context.Context, m *model.Model, targets []*formula.Formula, set domain.Set, o Options) (_ []*Result, err error) {
+	tuple := problem.Tuple{Set: set}
+	for _, f := range targets {
+		if f == nil {
+			return nil, refusal.Errorf("a proof needs a target that is a formula")
+		}
+		tuple.Targets = append(tuple.Targets, f)
+	}
+	if err := errors.Join(o.Validate(), tuple.Fits(m.Net)); err != nil {
+		return nil, err
+	}
+	if o.Lowers != nil && len(o.Lowers) != len(targets) {
+		return nil, refusal.Errorf("there are %d known errors for %d outputs", len(o.Lowers), len(targets))
+	}
+	if o.Float32 && !m.Float32() {
 		return nil, refusal.Errorf("a proof in float32 needs a model that was imported in float32, with its weights unchanged")
 	}
-	s := &search{began: time.Now(), limit: cmp.Or(o.Time, defaultTime), lower: o.Lower, asRun: o.Float32}
-	s.bounders = newBounders(net, target, set, min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), batchSize))
-	for _, b := range s.bounders {
-		b.allowFor(written, o.Float32)
-	}
-	switch _, finite := set.(domain.Finite); {
-	case !finite || o.Float32:
-	case written.Folded():
-		s.exact = func(x []float64) (interval.Interval, error) { return written.Enclose(x), nil }
-	default:
-		exact, failure := engine.Load(ctx, net, nil, engine.Options{Device: "cpu", Precision: engine.Exact, Threads: 1})
-		if failure != nil {
-			return nil, failure
+	s := newSearch(newBounders(m, targets, set, o), o)
+	if _, finite := set.(domain.Finite); finite && !o.Float32 {
+		if s.exact, err = m.Exact(ctx, 1); err != nil {
+			return nil, err
 		}
-		defer func() { err = errors.Join(err, exact.Close()) }()
-		s.exact = func(x []float64) (interval.Interval, error) {
-			y := make([]float64, 1)
-			err := exact.Predict(ctx, x, y)
-			return interval.Around(y[0]), err
-		}
+		defer func() { err = errors.Join(err, s.exact.Close()) }()
 	}
 	return s.run(ctx, rootsOf(set))
 }
 
-func newBounders(net *network.Network, target *formula.Formula, set domain.Set, count int) []*bounder {
-	layers := layersOf(net)
-	taylor, _ := target.Taylor(target.Inputs(), 1) // without it, the bounds are of first order
-	dim, whole := set.Dim(), set.Bounds()
-	bounders := make([]*bounder, count)
+// newBounders returns one for each thread.
+func newBounders(m *model.Model, formulas []*formula.Formula, set domain.Set, o Options) []*bounder {
+	layers, targets := layersOf(m, o.Float32), make([]target, len(formulas))
+	for k, f := range formulas {
+		targets[k] = target{Formula: f, weight: o.weight(k)}
+		targets[k].taylor, _ = f.Taylor(f.Inputs(), 1) // without it, the bounds are of first order
+	}
+	bounders := make([]*bounder, min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), batchSize))
 	for i := range bounders {
-		bounders[i] = &bounder{
-			propagator: newPropagator(layers, dim),
-			target:     target, taylor: taylor, whole: whole, slopes: make([]interval.Interval, dim),
+		b := &bounder{propagator: newPropagator(m, layers, o.Float32), targets: slices.Clone(targets), whole: set.Bounds()}
+		for k := range b.targets {
+			b.targets[k].slopes = make([]interval.Interval, b.dim)
 		}
+		bounders[i] = b
 	}
 	return bounders
+}
+
+// weight lets all outputs' brackets narrow at the same pace, unless an error is so
+// small that its bracket could take all the time.
+func (o Options) weight(output int) float64 {
+	if o.Lowers == nil || o.Below > 0 || o.Lowers[output] == slices.Max(o.Lowers) {
+		return 1
+	}
+	return min(slices.Max(o.Lowers)/o.Lowers[output], 1/negligible)
 }

@@ -53,8 +53,8 @@ func TestDense(t *testing.T) {
 func TestDeep(t *testing.T) {
 	net := mirrored(1, 1, 24, 48)
 	closes(t, net, parse("sin(2*pi*x)"), domain.Cube(1, 0, 1), 2000)
-	b := newBounders(net, parse("0"), domain.Cube(1, 0, 1), 1)[0]
-	if y, _ := b.at([]float64{0.3}); !(y.Width() < 1e-6) {
+	b := bounderOf(net, parse("0"), domain.Cube(1, 0, 1))
+	if y, _ := b.at([]float64{0.3}); !(y[0].Width() < 1e-6) {
 		t.Errorf("at a single point the output is only known to lie in %v", y)
 	}
 }
@@ -181,8 +181,8 @@ func TestBadCalls(t *testing.T) {
 
 func BenchmarkDense(b *testing.B) {
 	net, f := reference.Dense(2, 2, 64, 64, 64, 64, 1), parse("sin(2*pi*x1)*cos(pi*x2)")
-	bounder := newBounders(net, f, domain.Cube(2, 0, 1), 1)[0]
+	bounder := bounderOf(net, f, domain.Cube(2, 0, 1))
 	for b.Loop() {
-		bounder.bound(&region{box: domain.Cube(2, 0.3, 0.305), upper: inf}, 0)
+		bounder.bound(&region{box: domain.Cube(2, 0.3, 0.305), uppers: []float64{inf}}, []float64{0})
 	}
 }

@@ -17,7 +17,7 @@ type region struct {
 	// still have ramps. If it is set, box counts from its lowest corner, and there is no slab.
 	frame domain.Box
 
-	upper float64 // the proved bound on the error
+	uppers []float64 // the proved bounds on the outputs' errors
 	// In a solid box, bounding a region also finds where to cut it and its worst corner.
 	cut    *cut
 	corner []float64

@@ -130,11 +130,11 @@ func checkSum(t *testing.T, weights []float64, inputs []valued) {
 	t.Helper()
 	var exact dyadic.Number
 	var links row
-	var lines matrix
+	lines := matrix{neurons: []int{0}}
 	var forms []form
 	for j, in := range inputs {
 		exact = exact.Add(in.value.Mul(dyadic.Float(weights[j])))
-		links, lines, forms = append(links, link{weights[j], int32(j)}), append(lines, weights[j:j+1]), append(forms, in.form)
+		links, lines.lines, forms = append(links, link{weights[j], int32(j)}), append(lines.lines, weights[j:j+1]), append(forms, in.form)
 	}
 	f, symbols := links.sum(forms)
 	if f.slack > 0 {
@@ -144,10 +144,11 @@ func checkSum(t *testing.T, weights []float64, inputs []valued) {
 	f.measureSpread()
 	checkForm(t, f, exact)
 
-	products.multiply(lines, forms)
-	f = products.sum(0)
-	f.measureSpread()
-	checkForm(t, f, exact)
+	if products.multiply(lines, forms) {
+		f = products.sum(0)
+		f.measureSpread()
+		checkForm(t, f, exact)
+	}
 }
 
 // products keeps its memory from one check to the next.
@@ -188,9 +189,9 @@ func TestSumsHoldTheirExactValues(t *testing.T) {
 
 func TestNamedErrorsCountInTheSpread(t *testing.T) {
 	f := atEdge(0, 0, 0.99*halfULP, 1)
-	p, layer := propagator{symbols: 1, maxSymbols: 2, relaxed: []int{0}}, []form{f.form}
-	p.nameErrors(layer, new(arena), false)
-	checkForm(t, layer[0], f.value)
+	p := propagator{symbols: 1, maxSymbols: 2, kept: new(arena)}
+	p.name(&f.form)
+	checkForm(t, f.form, f.value)
 }
 
 func TestASlabsPivotHoldsItsCorner(t *testing.T) {
@@ -213,11 +214,13 @@ func TestAFrameKeepsWhatFloat64CannotHold(t *testing.T) {
 // The target is x1, on a region whose coordinate is itself off by all of its slack.
 func TestTheLinearErrorHoldsTheError(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
-	b := newBounders(reference.Dense(1, 1, 1), parse("x"), domain.Cube(1, -1, 1), 1)[0]
+	b := bounderOf(reference.Dense(1, 1, 1), parse("x"), domain.Cube(1, -1, 1))
+	target := &b.targets[0]
+	target.gradient = []interval.Interval{interval.Point(1)}
 	for range 3000 {
 		x, y := atEdge(0, 0, float64(r.IntN(2))*r.NormFloat64()), randomForm(r)
-		b.inputs, b.slopes[0] = []form{x.form}, interval.Interval{}
-		if e := b.linearError(&region{box: b.whole}, &y.form, []interval.Interval{interval.Point(1)}); !holds(e, y.value.Sub(x.value)) {
+		b.inputs, target.slopes[0] = []form{x.form}, interval.Interval{}
+		if e := b.linearError(&region{box: b.whole}, &y.form, target); !holds(e, y.value.Sub(x.value)) {
 			t.Fatalf("%+v less %+v is outside %v", y, x, e)
 		}
 	}

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/branch"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/memory"
+	"github.com/evalgpu/evalgpu/internal/model"
 	"github.com/evalgpu/evalgpu/internal/progress"
 )
 
@@ -21,142 +23,220 @@ const (
 	maxWitnesses = 8
 	// Once the upper end can fall no further, the lower end may still rise. It has this many regions to do so.
 	patience = 1 << 14
+
+	stage = "proving the bound"
 )
 
-// A search is one run of branch and bound.
+// A search is one run of branch and bound. A node's Upper is only its priority:
+// the bounds are in its region, and end in the brackets.
 type search struct {
+	Options
 	bounders []*bounder
 	began    time.Time
-	limit    time.Duration
-	// exact encloses the output at a point of a cloud to its last place, and is nil for other sets.
-	exact func(x []float64) (interval.Interval, error)
-	// asRun is set if the bound covers a run's rounding, so that no witness is expected to reach it.
-	asRun bool
+	// exact encloses the outputs at a point of a cloud to their last place, and is nil for other sets.
+	exact *model.Exact
 
-	tree  branch.Search[*region, probe]
-	lower float64 // the error at some point
-	floor float64 // the bound at some point, which no region around it can beat
-	Result
+	tree     branch.Search[*region, probe]
+	brackets []bracket // by output
+	enough   []float64 // by output: the bound at which a region needs no more work
+	regions  int64
+	maxOpen  int
+	stop     Stop
 }
 
-// enough is the bound at which a region needs no more work.
-func (s *search) enough() float64 {
-	if s.exact != nil {
-		return s.lower
-	}
-	goal := s.lower
-	if s.asRun || s.Regions > patience || s.floor == inf {
-		goal = max(goal, s.floor)
-	}
-	return (1 + 0.97*Gap) * goal // the margin keeps the gap when both ends are printed
+// A bracket is what is known of one output's error.
+type bracket struct {
+	lower     float64 // the error at some point
+	floor     float64 // the bound at some point, which no region around it can beat
+	settled   float64 // the bound where no more work is done
+	witnesses []Witness
 }
 
-func (s *search) run(ctx context.Context, roots []*region) (*Result, error) {
-	const stage = "proving the bound"
-	defer progress.Report(ctx, stage, int64(s.limit), int64(s.limit))
-	s.tree.Threads = len(s.bounders)
+func newSearch(bounders []*bounder, o Options) *search {
+	outputs := len(bounders[0].targets)
+	s := &search{Options: o, bounders: bounders, began: time.Now(), brackets: make([]bracket, outputs), enough: make([]float64, outputs), stop: Rounding}
+	s.Time, s.tree.Threads = cmp.Or(o.Time, defaultTime), len(bounders)
+	s.maxOpen = memory.Fitting(maxBytes, 1) / (256 + 48*bounders[0].dim + 8*outputs)
+	for k, lower := range o.Lowers {
+		s.brackets[k].lower = lower
+	}
+	if outputs == 1 {
+		s.brackets[0].lower = max(s.brackets[0].lower, o.Lower)
+	}
+	return s
+}
+
+func (s *search) raiseEnough() {
+	for k, b := range s.brackets {
+		goal := b.lower
+		if s.Float32 || s.regions > patience || b.floor == inf { // no witness is expected to reach the bound on a run's rounding
+			goal = max(goal, b.floor)
+		}
+		switch {
+		case s.exact != nil:
+			s.enough[k] = max(b.lower, s.Below)
+		case s.Below > 0 && b.floor <= s.Below:
+			s.enough[k] = s.Below
+		default:
+			s.enough[k] = max((1+0.97*Gap)*goal, s.Below) // the margin keeps the gap when both ends are printed
+		}
+	}
+}
+
+func (s *search) refuted() bool {
+	return s.Below > 0 && slices.ContainsFunc(s.brackets, func(b bracket) bool { return b.lower > s.Below })
+}
+
+// isOpen reports whether a region needs more work.
+func (s *search) isOpen(r *region) bool {
+	for k, upper := range r.uppers {
+		if upper > s.enough[k] {
+			return true
+		}
+	}
+	return false
+}
+
+// settle moves a region's bounds to the brackets: all, or those that are good enough.
+// It returns the largest that is left, weighted. No weight is below 1, so that is 0 only if none is left.
+func (s *search) settle(r *region, all bool) (priority float64) {
+	for k, upper := range r.uppers {
+		if all || upper <= s.enough[k] {
+			s.brackets[k].settled, r.uppers[k] = max(s.brackets[k].settled, upper), 0
+		}
+		priority = max(priority, r.uppers[k]*s.bounders[0].targets[k].weight)
+	}
+	return priority
+}
+
+func (s *search) run(ctx context.Context, roots []*region) ([]*Result, error) {
+	defer progress.Report(ctx, stage, int64(s.Time), int64(s.Time))
+	s.raiseEnough()
 	for _, r := range roots {
-		s.tree.Add(s.bounders[0].node(r, inf, -1), s.enough())
+		r.uppers = slices.Repeat([]float64{inf}, len(s.brackets))
+		s.bounders[0].bound(r, s.enough)
+		s.tree.Add(branch.Node[*region]{Region: r, Upper: s.settle(r, false)}, 0)
 	}
-	s.Regions, s.Stop = int64(len(roots)), Rounding
-	maxOpen := memory.Fitting(maxBytes, 1) / (256 + 48*s.bounders[0].dim)
+	s.regions = int64(len(roots))
 	err := s.tree.Run(ctx, branch.Rules[*region, probe]{
-		GoodEnough: s.enough, Branch: s.split, Record: s.record,
-		BatchSize: func() int {
-			switch open, spent := s.tree.Open(), time.Since(s.began); {
-			case open[0].Upper <= s.enough():
-			case spent >= s.limit:
-				s.Stop = Time
-			case len(open) > maxOpen:
-				s.Stop = Memory
-			default:
-				progress.Report(ctx, stage, int64(spent), int64(s.limit))
-				if open[0].Upper == inf { // if that lasts down to one point, nothing else matters
-					return 4
-				}
-				return batchSize
-			}
-			return 0
-		},
+		GoodEnough: func() float64 { return 0 },
+		BatchSize:  func() int { return s.nextBatch(ctx) },
+		Branch:     func(worker int, t *step) error { return s.split(ctx, s.bounders[worker], t) },
+		Record:     s.record,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.Upper = s.tree.Upper()
-	if s.Upper <= (1+Gap)*s.lower {
-		s.Stop = Closed
+	for _, open := range s.tree.Open() {
+		s.settle(open.Region, true)
 	}
-	slices.Reverse(s.Witnesses)
-	s.Witnesses = s.Witnesses[:min(len(s.Witnesses), maxWitnesses)]
-	return new(s.Result), nil
+	results := make([]*Result, len(s.brackets))
+	for k, b := range s.brackets {
+		slices.Reverse(b.witnesses)
+		r := &Result{Upper: b.settled, Witnesses: b.witnesses[:min(len(b.witnesses), maxWitnesses)], Regions: s.regions, Stop: s.stop}
+		switch {
+		case s.Below > 0 && (r.Upper <= s.Below || s.refuted()):
+			r.Stop = Decided
+		case s.Below == 0 && r.Upper <= (1+Gap)*b.lower:
+			r.Stop = Closed
+		case r.Upper <= s.enough[k]:
+			r.Stop = Rounding
+		}
+		results[k] = r
+	}
+	return results, nil
 }
 
-// A probe is the network and the target at a point x, which is nil if none was tried.
+// nextBatch returns the number of regions to split, or 0 to stop.
+func (s *search) nextBatch(ctx context.Context) int {
+	open, spent := s.tree.Open(), time.Since(s.began)
+	switch {
+	case s.refuted() || !slices.ContainsFunc(open, func(n branch.Node[*region]) bool { return s.isOpen(n.Region) }):
+	case spent >= s.Time:
+		s.stop = Time
+	case len(open) > s.maxOpen:
+		s.stop = Memory
+	default:
+		progress.Report(ctx, stage, int64(spent), int64(s.Time))
+		if open[0].Upper == inf { // if that lasts down to one point, nothing else matters
+			return 4
+		}
+		return batchSize
+	}
+	return 0
+}
+
+// A probe is the outputs and the targets at a point x, which is nil if none was tried.
 type probe struct {
 	x    []float64
-	y, f interval.Interval
-	late bool // the time was up, and the region is its own only part
+	y, f []interval.Interval
+	// idle is set if the time was up or the region needed no work. It is then its own only part.
+	idle bool
 }
 
 type step = branch.Step[*region, probe]
 
-// node bounds a region that is known to have the bound upper.
-func (b *bounder) node(r *region, upper, enough float64) branch.Node[*region] {
-	r.upper = upper
-	b.bound(r, enough)
-	return branch.Node[*region]{Region: r, Upper: r.upper}
-}
-
 // split bounds a region's parts. It tries a point of some regions, and of all that have no parts.
-func (s *search) split(worker int, t *step) (err error) {
-	b, p := s.bounders[worker], &t.Witness
-	if time.Since(s.began) >= s.limit {
-		t.Parts, t.Divisible, p.late = append(t.Parts, t.Node), true, true
+func (s *search) split(ctx context.Context, b *bounder, t *step) error {
+	p, r := &t.Witness, t.Region
+	if !s.isOpen(r) || time.Since(s.began) >= s.Time {
+		t.Parts, t.Divisible, p.idle = append(t.Parts, t.Node), true, true
 		return nil
 	}
 	var parts []*region
 	if t.Upper < inf || t.Depth < 80*b.dim { // else it is a point for all purposes, and has no bound
-		parts, t.Divisible = t.Region.split()
+		parts, t.Divisible = r.split()
 	}
 	for _, part := range parts {
-		t.Parts = append(t.Parts, b.node(part, t.Upper, s.enough()))
+		part.uppers = slices.Clone(r.uppers)
+		b.bound(part, s.enough)
+		t.Parts = append(t.Parts, branch.Node[*region]{Region: part})
 	}
 	if t.Divisible && t.Rank >= probes && t.Rank%probeEvery != 0 {
 		return nil
 	}
-	p.x = t.Region.point()
+	p.x = r.point()
 	p.y, p.f = b.at(p.x)
-	if s.exact != nil && !t.Divisible {
-		var y interval.Interval
-		y, err = s.exact(p.x)
-		p.y = p.y.Intersect(y)
-		t.Upper = min(t.Upper, p.y.Sub(p.f).Mag())
+	if s.exact == nil || t.Divisible {
+		return nil
+	}
+	exact, err := s.exact.Enclose(ctx, p.x, 0, len(p.y))
+	for k := 0; err == nil && k < len(exact); k++ {
+		p.y[k] = p.y[k].Intersect(exact[k])
+		r.uppers[k] = min(r.uppers[k], p.y[k].Sub(p.f[k]).Mag())
 	}
 	return err
 }
 
 func (s *search) record(t *step) {
-	if t.Witness.late {
-		return
+	if !t.Witness.idle {
+		s.regions += int64(len(t.Parts))
 	}
-	s.Regions += int64(len(t.Parts))
-	if t.Witness.x != nil {
-		s.recordPoint(t.Witness)
+	for k := range t.Witness.y {
+		s.brackets[k].record(t.Witness.x, t.Witness.y[k], t.Witness.f[k])
 	}
 	if !t.Divisible {
-		s.floor = max(s.floor, t.Upper)
+		for k, upper := range t.Region.uppers {
+			s.brackets[k].floor = max(s.brackets[k].floor, upper)
+		}
+		s.settle(t.Region, true)
+	}
+	s.raiseEnough()
+	for i := range t.Parts {
+		t.Parts[i].Upper = s.settle(t.Parts[i].Region, false)
 	}
 }
 
-func (s *search) recordPoint(t probe) {
-	e := t.y.Sub(t.f).Abs()
+// record takes note of the output y and the target f at the point x.
+func (b *bracket) record(x []float64, y, f interval.Interval) {
+	e := y.Sub(f).Abs()
 	if !e.IsFinite() {
-		s.floor = inf
+		b.floor = inf
 		return
 	}
-	if e.Lo > s.lower {
-		s.lower, s.Witnesses = e.Lo, append(s.Witnesses, Witness{slices.Clone(t.x), e.Lo})
+	if e.Lo > b.lower {
+		b.lower, b.witnesses = e.Lo, append(b.witnesses, Witness{slices.Clone(x), e.Lo})
 	}
 	// A region's bound has some rounding that a point's may be spared.
-	s.floor = max(s.floor, e.Hi+16*ulp*t.f.Mag(), 0x1p20*underflow)
+	b.floor = max(b.floor, e.Hi+16*ulp*f.Mag(), 0x1p20*underflow)
 }

@@ -115,7 +115,7 @@ func TestEveryRegionBoundsItsPoints(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		net := randomNetwork(t)
 		f, box := parse(randomText(t, net.Inputs, rapid.IntRange(0, 3).Draw(t, "depth"))), randomBox(t, net.Inputs)
-		b, x := newBounders(net, f, box, 1)[0], randomPoint(t, box)
+		b, x := bounderOf(net, f, box), randomPoint(t, box)
 		y, e := reference.Exact(net, x)[0].Big(), errorAtLeast(net, f, x)
 		encloses := func(span interval.Interval) {
 			if y.Cmp(big.NewFloat(span.Lo)) < 0 || y.Cmp(big.NewFloat(span.Hi)) > 0 {
@@ -123,13 +123,13 @@ func TestEveryRegionBoundsItsPoints(t *testing.T) {
 			}
 		}
 		span, _ := b.at(x)
-		encloses(span)
+		encloses(span[0])
 		for r, depth := rootsOf(box)[0], 0; depth < 120; depth++ {
-			encloses(b.output(r).span)
-			r.upper = inf
-			b.bound(r, -1)
-			if e.Cmp(big.NewFloat(r.upper)) > 0 {
-				t.Fatalf("at %v the error is %v, above the bound %v of %v, %+v", x, e, r.upper, r.box, r.slab)
+			encloses(b.outputs(r)[0].span)
+			r.uppers = []float64{inf}
+			b.bound(r, []float64{-1})
+			if e.Cmp(big.NewFloat(r.uppers[0])) > 0 {
+				t.Fatalf("at %v the error is %v, above the bound %v of %v, %+v", x, e, r.uppers, r.box, r.slab)
 			}
 			parts, ok := r.split()
 			if !ok {

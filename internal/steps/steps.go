@@ -177,6 +177,14 @@ type Model struct {
 // Size is a model's own, as network.ModelSize describes it.
 type Size struct{ Width, Depth, Parameters int }
 
+// All returns the layers that give every output. A nil Model has none.
+func (m *Model) All() Layers {
+	if m == nil {
+		return nil
+	}
+	return m.Layers
+}
+
 // Output returns the layers that give only output i, counted from 0. A nil Model has none.
 func (m *Model) Output(i int) Layers {
 	if m == nil || i >= len(m.Layers.outputs()) {
