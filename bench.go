@@ -36,7 +36,7 @@ type BenchOptions struct {
 	Threads, Batches []int
 	Time             time.Duration
 	// Plot is the file of the figure.
-	Plot string
+	Plot report.Plot
 }
 
 // Bench measures throughput, from host memory to host memory.

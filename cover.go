@@ -12,7 +12,7 @@ import (
 
 // Cover counts the cells that a set meets, by scale, and fits its Minkowski dimension. It saves
 // the centres of the finest cells to out, and draws the counts in figure.
-func Cover(ctx context.Context, spec problem.Spec, o cover.Options, out, figure string) (domain.Set, *cover.Measurement, error) {
+func Cover(ctx context.Context, spec problem.Spec, o cover.Options, out string, figure report.Plot) (domain.Set, *cover.Measurement, error) {
 	if err := checkFiles([]file{pointFile(spec)}, file{"the cells", out, table.Check}, figureOutput(figure)); err != nil {
 		return nil, nil, err
 	}
@@ -26,8 +26,8 @@ func Cover(ctx context.Context, spec problem.Spec, o cover.Options, out, figure 
 		centres := m.Finest.Centres()
 		err = table.Write(ctx, out, centres.Coordinates, centres.Dims)
 	}
-	if err == nil && figure != "" {
-		err = report.CoverFigure(set, m).Save(figure)
+	if err == nil {
+		err = saveFigure(figure, func() (report.Figure, error) { return report.CoverFigure(set, m), nil })
 	}
 	return set, m, err
 }

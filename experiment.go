@@ -35,8 +35,8 @@ type Experiment interface {
 type RunOptions struct {
 	// Dir keeps the results, so that the same call resumes. Without it they are only returned.
 	Dir string
-	// Plot is the file of the main figure: .png, .svg or .pdf.
-	Plot string
+	// Plot is the main figure's file, and any words for it.
+	Plot report.Plot
 	// Options choose the resources, and a share of the tasks.
 	tasks.Options
 	// Slurm, if set, runs all the tasks as a job array.
@@ -114,8 +114,8 @@ func (o RunOptions) validate() error {
 	if err := here.Validate(); err != nil {
 		return err
 	}
-	if _, err := os.Stat(o.Dir); err != nil && o.Dir != "" && o.Plot != "" && isWithin(filepath.Dir(o.Plot), o.Dir) {
-		return plot.CheckFormat(o.Plot) // its folder is yet to be made
+	if _, err := os.Stat(o.Dir); err != nil && o.Dir != "" && o.Plot.File != "" && isWithin(filepath.Dir(o.Plot.File), o.Dir) {
+		return plot.CheckFormat(o.Plot.File) // its folder is yet to be made
 	}
 	return checkFiles(nil, figureOutput(o.Plot))
 }

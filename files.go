@@ -33,8 +33,8 @@ func pointFile(spec problem.Spec) file {
 	return input("the set's points", spec.On)
 }
 
-func networkOutput(path string) file { return file{"the network", path, netfile.Check} }
-func figureOutput(path string) file  { return file{"the figure", path, plot.Check} }
+func networkOutput(path string) file  { return file{"the network", path, netfile.Check} }
+func figureOutput(o plot.Output) file { return file{"the figure", o.File, plot.Check} }
 
 // checkFiles comes before a call's work. It refuses an output that is one of
 // the inputs or another output, by whatever path or link, or that cannot be written.
@@ -81,13 +81,13 @@ func saveNetwork(path string, net *network.Network) error {
 }
 
 // saveFigure calls draw only if a figure was asked for.
-func saveFigure(path string, draw func() (plot.Figure, error)) error {
-	if path == "" {
+func saveFigure(o plot.Output, draw func() (plot.Figure, error)) error {
+	if o.File == "" {
 		return nil
 	}
 	figure, err := draw()
 	if err != nil {
 		return err
 	}
-	return figure.Save(path)
+	return o.Save(figure)
 }

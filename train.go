@@ -38,7 +38,8 @@ type TrainOptions struct {
 	Measure sup.Options
 
 	// Out is the network's file, and Plot that of its learning curve and its error.
-	Out, Plot string
+	Out  string
+	Plot report.Plot
 	// Checkpoint and CheckpointEvery are as in [train.Job]. The default is Out with .checkpoint added.
 	// The file is removed once the network is saved.
 	Checkpoint      string

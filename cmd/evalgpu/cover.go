@@ -8,6 +8,7 @@ import (
 	"github.com/evalgpu/evalgpu"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
@@ -23,7 +24,7 @@ func coverCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Rescale, "rescale", false, "stretch each axis to length 1 first, for coordinates in different units")
 	addThreadsFlag(cmd.Flags(), new(int))
 	path := cmd.Flags().StringP("out", "o", "", "save the centres of the finest cells to this .csv or .npy `file`")
-	var figure string
+	var figure report.Plot
 	addPlotFlag(cmd, &figure)
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -46,6 +46,7 @@ func addExperimentFlags(cmd *cobra.Command) *experimentFlags {
 	cmd.MarkFlagsMutuallyExclusive("shard", "slurm")
 	_ = cmd.MarkFlagDirname("out")
 	addPlotFlag(cmd, &f.Plot)
+	addLabelFlag(cmd, &f.Plot)
 	f.out = addOutputFlags(cmd)
 
 	check := cmd.Args

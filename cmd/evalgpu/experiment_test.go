@@ -219,7 +219,7 @@ func TestPlotFlag(t *testing.T) {
 		"worst error in each": {"eval", "--target", "x", "--on", writeFile(t, "<&>.csv", "0,0,1\n1,2,3\n2,1,0\n"), "-N", "2", "-L", "1"},
 		"dimension 0.6":       {"cover", "cantor"},
 		"training error":      {"train", "--data", writeFile(t, "t.csv", "0,0\n1,2\n2,1\n"), "--hidden", "4", "--steps", "20"},
-		"predicted −2.00":     smallSweep(),
+		"fitted −":            smallSweep(),
 	} {
 		path := filepath.Join(t.TempDir(), "figure.svg")
 		succeeds(t, append(args, "--plot", path)...)

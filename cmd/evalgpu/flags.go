@@ -11,6 +11,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 )
 
@@ -70,9 +71,22 @@ func addReadFlags(flags *pflag.FlagSet, o *domain.ReadOptions) {
 	})
 }
 
-func addPlotFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "plot", "", "draw a figure in this .png, .svg or .pdf `file`")
+// addPlotFlag adds --plot, and the flags for the figure's words.
+func addPlotFlag(cmd *cobra.Command, o *report.Plot) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.File, "plot", "", "draw a figure in this .png, .svg or .pdf `file`")
 	_ = cmd.MarkFlagFilename("plot", "png", "svg", "pdf")
+	flags.Func("title", "the figure's title as `text`; '' leaves it out", func(text string) error {
+		o.Title = &text
+		return nil
+	})
+	flags.StringArrayVar(&o.XLabel, "xlabel", nil, "the `text` below the figure's first panel; repeat it for the next")
+	flags.StringArrayVar(&o.YLabel, "ylabel", nil, "the `text` beside that panel; repeat it for the next")
+}
+
+// addLabelFlag is for a figure that compares series.
+func addLabelFlag(cmd *cobra.Command, o *report.Plot) {
+	cmd.Flags().StringArrayVar(&o.Label, "label", nil, "the `name` of the figure's first series; repeat it for the next")
 }
 
 func addProofFlags(flags *pflag.FlagSet, o *sup.Options) {

@@ -83,6 +83,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(explainList)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

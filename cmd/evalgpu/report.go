@@ -14,14 +14,18 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	cmd := newCommand("report FOLDER", "Make tables and figures from what an experiment has finished",
+	cmd := newCommand("report FOLDER…", "Make tables and figures from what an experiment has finished, or overlay several",
 		`  evalgpu report runs/cusp
-  evalgpu report runs/cusp --plot rates.pdf
-  evalgpu report runs/cusp --format latex > table.tex`, takes("the folder of an experiment"))
-	dir := cmd.Flags().StringP("out", "o", "", "save every table and figure, in every format, in this `folder` (default FOLDER/report, if no other output is asked for)")
+  evalgpu report runs/cusp --plot rates.pdf --title ''
+  evalgpu report runs/cusp --format latex > table.tex
+  evalgpu report runs/constructed runs/trained --plot both.pdf`, func(cmd *cobra.Command, args []string) error {
+			return takes("the folder of an experiment")(cmd, args[:min(len(args), 1)])
+		})
+	var o evalgpu.ReportOptions
+	cmd.Flags().StringVarP(&o.Out, "out", "o", "", "save every table and figure, in every format, in this `folder` (default report in the first FOLDER, if no other output is asked for)")
 	formatName := cmd.Flags().String("format", "", "print the main table as csv, markdown or latex")
-	var figure string
-	addPlotFlag(cmd, &figure)
+	addPlotFlag(cmd, &o.Plot)
+	addLabelFlag(cmd, &o.Plot)
 	out := addOutputFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,10 +34,10 @@ func reportCommand() *cobra.Command {
 		if format < 0 && *formatName != "" {
 			return refusal.Errorf("there is no format %q; choose csv, markdown or latex", *formatName)
 		}
-		if *dir == "" && format < 0 && !out.json && figure == "" {
-			*dir = filepath.Join(args[0], "report")
+		if o.Out == "" && format < 0 && !out.json && o.Plot.File == "" {
+			o.Out = filepath.Join(args[0], "report")
 		}
-		found, err := evalgpu.Report(ctx, args[0], *dir, figure)
+		found, err := evalgpu.Report(ctx, args, o)
 		if found == nil {
 			return err
 		}
@@ -43,8 +47,8 @@ func reportCommand() *cobra.Command {
 		} else {
 			err = cmp.Or(out.printExperiment(found), err)
 		}
-		if err == nil && *dir != "" {
-			progress.Notify(ctx, "Saved the tables and figures in "+*dir+".")
+		if err == nil && o.Out != "" {
+			progress.Notify(ctx, "Saved the tables and figures in "+o.Out+".")
 		}
 		return err
 	}

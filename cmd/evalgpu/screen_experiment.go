@@ -17,6 +17,9 @@ func (o *output) printExperiment(found *report.Report) error {
 		} else {
 			page.tables(found.Tables)
 		}
+		if found.Verdict != "" {
+			page.paragraph("%s", found.Verdict)
+		}
 		page.missing(found.Missing)
 	})
 }
@@ -47,8 +50,8 @@ func (p *page) tables(tables []sheet.Table) {
 			}
 			p.row(cells...)
 		}
-		if len(t.Notes) > 0 {
-			p.paragraph("%s", strings.Join(t.Notes, " "))
+		if notes := slices.Concat(t.Notes, t.Advice); len(notes) > 0 {
+			p.paragraph("%s", strings.Join(notes, " "))
 		}
 	}
 }

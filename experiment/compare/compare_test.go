@@ -18,7 +18,6 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/experiment/train"
 	_ "github.com/evalgpu/evalgpu/internal/seeded"
-	"github.com/evalgpu/evalgpu/network"
 )
 
 func Example() {
@@ -94,8 +93,10 @@ func TestRowsHaveTheSizesThatTheyClaim(t *testing.T) {
 	if each := rows[Trained].Each; len(each) != 2 || *each[0].Report.L2 == *each[1].Report.L2 || each[0].Report.Run.Seed != each[1].Report.Run.Seed {
 		t.Error("the seeds must differ in their training, and not in their measurement")
 	}
-	if share := c.ProofShare(); share != 100*time.Millisecond {
-		t.Errorf("each of 7 proofs has %v of 700ms", share)
+	// The constructed network has its bound, and a dense one needs longer than a shallow one.
+	times := c.plan().ProofTimes()
+	if total := 2*(times[1]+times[2]+times[3]) + times[4]; times[0] != 0 || times[1] <= times[2] || (total-c.ProofTime).Abs() > time.Microsecond {
+		t.Errorf("the proofs have %v of %v", times, c.ProofTime)
 	}
 }
 
@@ -133,27 +134,4 @@ func TestHiddenLayersFillTheirBudget(t *testing.T) {
 			t.Fatalf("%v has %d weights", hidden, weights)
 		}
 	})
-}
-
-func TestNoiseHasItsSize(t *testing.T) {
-	const n, level = 10000, 1e-3
-	weights := make([]float64, n)
-	for i := range weights {
-		weights[i] = float64(i + 1)
-	}
-	net := &network.Network{Layers: []network.Layer{{Weights: network.Floats(weights...), Bias: network.Floats(0)}}}
-	squares := 0.0
-	for i, w := range withNoise(net, level, 0).Layers[0].Weights.Values {
-		squares += math.Pow(w/float64(i+1)-1, 2)
-	}
-	if rms := math.Sqrt(squares / n); !(math.Abs(rms/level-1) < 0.03) || weights[1] != 2 {
-		t.Errorf("the relative noise is %v, and the original has %v", rms, weights[1])
-	}
-}
-
-func TestSurvivalEndsAtTheFirstFailure(t *testing.T) {
-	draws := []Perturbed{{L2: []*float64{new(1.0), new(2.0), new(2.1), new(1.0)}}, {L2: []*float64{new(1.0), new(1.0), new(1.0), nil}}}
-	if s := survived(draws, func(p Perturbed) []*float64 { return p.L2 }); *s.Min != 1e-14 || *s.Median != 1e-14 || *s.Max != 1e-13 {
-		t.Errorf("%v, %v, %v", *s.Min, *s.Median, *s.Max)
-	}
 }

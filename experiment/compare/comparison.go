@@ -2,12 +2,14 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/experiment/train"
@@ -24,6 +26,8 @@ const (
 	Trained Name = "trained"
 	// SameParameters is shallow and dense, with as many weights as it has nonzeros.
 	SameParameters Name = "trained-same-parameters"
+	// Optimized has as many weights too, and is trained by the recipe [train.Auto].
+	Optimized Name = "optimized"
 	// FineTuned is trained from its weights.
 	FineTuned Name = "fine-tuned"
 	// Interpolation is piecewise linear, on as many values of the target as it used.
@@ -31,66 +35,55 @@ const (
 )
 
 // allRows lists the rows in their order.
-func allRows() []Name { return []Name{Constructed, Trained, SameParameters, FineTuned, Interpolation} }
+func allRows() []Name {
+	return []Name{Constructed, Trained, SameParameters, Optimized, FineTuned, Interpolation}
+}
 
 // IsTrained reports whether the row has a run for each seed.
 func (n Name) IsTrained() bool { return n != Constructed && n != Interpolation }
 
-const (
-	defaultSeeds        = 5
-	defaultShallowDepth = 2
-	defaultProofTime    = time.Minute
-)
-
-// A Comparison is the whole request. Set Problem, Recipe and any choices, and then
-// call [Comparison.Prepare].
+// A Comparison is the whole request. Set Problem, a size and any choices, and then
+// call [Comparison.Prepare]. It must not be copied once it has run.
 type Comparison struct {
 	Problem tasks.Problem `json:"problem"`
-	Recipe  recipe.Recipe `json:"recipe"`
-	// Rows are all five by default.
+	// Recipe has the construction, and its size unless there are lists.
+	Recipe recipe.Recipe `json:"recipe"`
+	// N and L, or Error, list sizes. Every row is made at each.
+	N     []int     `json:"N,omitempty"`
+	L     []int     `json:"L,omitempty"`
+	Error []float64 `json:"error,omitempty"`
+	// Rows are all six by default.
 	Rows []Name `json:"rows"`
 	// Each trained row runs with the seeds Seed to Seed + Seeds − 1. Seed is also that
 	// of the construction, and of the points on which every network is measured. Seeds is 5 by default.
 	Seeds int    `json:"seeds"`
 	Seed  uint64 `json:"seed"`
 
-	// Training holds for all the trained rows, but its Hidden and Seed are not used. Its
-	// Shape concerns only the row Trained. FineTuned has its own start and its own rate.
+	// Training holds for the trained rows, but its Hidden and Seed are not used. Its Shape concerns only
+	// the row Trained. FineTuned has its own start and its own rate, and Optimized takes only the data and any Steps and Batch.
 	Training train.Options `json:"training"`
 	// Precision is that of training from a random start. Fine-tuning takes float64.
 	Precision engine.Precision `json:"precision,omitempty"`
 	// FineRate is the rate of fine-tuning. The default is found by trials.
 	FineRate float64 `json:"fine_rate,omitempty"`
-	// ShallowDepth is the number of hidden layers of SameParameters, by default 2.
+	// ShallowDepth is the number of hidden layers of SameParameters and Optimized, by default 2.
 	ShallowDepth int `json:"shallow_depth"`
 
 	// Samples and Prove are as in [sup.Options].
 	Samples int64       `json:"samples,omitempty"`
 	Prove   sup.Proving `json:"prove,omitempty"`
-	// ProofTime is for all proofs from the weights together, by default a minute. Each gets an equal share.
+	// ProofTime, if set, is for all proofs from the weights together. By default each gets what it needs.
 	ProofTime time.Duration `json:"proof_time"`
 	// Perturb measures each network under noise on its weights too.
 	Perturb bool `json:"perturb,omitempty"`
 
-	// Model is set by Prepare.
-	Model model `json:"model"`
-}
+	// Prepare sets these: the training of the row Optimized, and the constructed network's size, or with lists each one's.
+	Optimizing train.Options `json:"optimizing,omitzero"`
+	Model      study.Model   `json:"model,omitzero"`
+	Models     []study.Model `json:"models,omitempty"`
 
-// A model is what the other rows take from the constructed network.
-type model struct {
-	Inputs   int `json:"inputs"`
-	Width    int `json:"width"`
-	Depth    int `json:"depth"`
-	Nonzeros int `json:"nonzeros"`
-	// Values counts the target's values and derivatives in its table.
-	Values int64 `json:"values"`
-	// Bounded says that it comes with a bound, and needs no proof from the weights.
-	Bounded bool `json:"bounded"`
-}
-
-func modelOf(r *construct.Result) model {
-	size, g := r.Network.Size(), r.Guarantee
-	return model{size.Inputs, size.Width, size.Depth, size.Nonzeros, g.Values(), g.Upper != nil}
+	defaultRows bool
+	predictions sync.Map
 }
 
 // Pinned returns the place of its problem.
@@ -99,24 +92,45 @@ func (c *Comparison) Pinned() *tasks.Problem { return &c.Problem }
 // Kind implements [tasks.Experiment].
 func (c *Comparison) Kind() string { return "compare" }
 
+// Tasks implements [tasks.Experiment].
+func (c *Comparison) Tasks() []tasks.Task { return c.plan().Tasks() }
+
+// Run implements [tasks.Experiment]. Its result is a [Run].
+func (c *Comparison) Run(ctx context.Context, i int, w tasks.Workspace) (any, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	return c.plan().Run(ctx, i, w)
+}
+
 // Validate implements [tasks.Experiment].
 func (c *Comparison) Validate() error {
-	if c.Model.Inputs < 1 || len(c.Rows) == 0 {
+	if err := c.validateChoices(); err != nil && len(c.Rows) > 0 {
+		return err
+	}
+	models := c.models()
+	if len(c.Rows) == 0 || len(models) != len(c.sizes()) || slices.ContainsFunc(models, func(m study.Model) bool { return m.Inputs < 1 }) {
 		return refusal.Errorf("the comparison does not know its network's size; call Prepare first")
 	}
-	return c.validateChoices()
+	return nil
 }
 
 func (c *Comparison) validateChoices() error {
-	const mostSeeds = tasks.MaxTasks / 5
 	for _, name := range c.Rows {
 		if !slices.Contains(allRows(), name) {
 			return refusal.Errorf("there is no row %q; the rows are %v", name, allRows())
 		}
 	}
-	switch {
-	case c.Seeds < 1 || c.Seeds > mostSeeds:
-		return refusal.Errorf("a comparison has 1 to %d seeds, not %d", mostSeeds, c.Seeds)
+	sizes, err := study.CountSizes(c.N, c.L, c.Error)
+	switch r, count := c.Recipe, max(sizes, 1)*float64(c.Seeds)*float64(len(c.Rows)); {
+	case err != nil:
+		return err
+	case sizes > 0 && (r.N != 0 || r.L != 0 || r.Error != 0 || r.Width != 0 || r.Depth != 0):
+		return refusal.Errorf("the size is given twice; keep one of `N` and `L`, `Error`, and `Width` and `Depth`")
+	case c.Seeds < 1:
+		return refusal.Errorf("a comparison has at least 1 seed, not %d", c.Seeds)
+	case count > tasks.MaxTasks:
+		return refusal.Errorf("the sizes, rows and seeds have %.0f combinations, and a comparison may have %d", count, tasks.MaxTasks)
 	case c.ShallowDepth < 1 || c.ShallowDepth > train.MaxDepth:
 		return refusal.Errorf("the shallow network has 1 to %d hidden layers, not %d", train.MaxDepth, c.ShallowDepth)
 	}
@@ -124,11 +138,20 @@ func (c *Comparison) validateChoices() error {
 		sup.Options{Engine: engine.Options{Precision: c.Precision}, Samples: c.Samples, ProofTime: c.ProofTime}.Validate())
 }
 
-// ProofShare returns the time that each network's proof from the weights may take.
-func (c *Comparison) ProofShare() time.Duration {
-	proofs := len(c.places())
-	if c.Model.Bounded && c.Prove != sup.ProveAlways && slices.Contains(c.Rows, Constructed) {
-		proofs--
+// Inherit lets the same request resume a folder of the first versions. They had no row
+// Optimized, gave the proofs a minute, and chose a construction from fewer methods.
+func (c *Comparison) Inherit(begun tasks.Experiment) {
+	old, ok := begun.(*Comparison)
+	if !ok {
+		return
 	}
-	return max(1, c.ProofTime/time.Duration(max(1, proofs)))
+	if c.defaultRows && slices.Equal(old.Rows, []Name{Constructed, Trained, SameParameters, FineTuned, Interpolation}) {
+		c.Rows, c.Optimizing = old.Rows, old.Optimizing
+	}
+	if c.ProofTime == 0 && old.ProofTime == time.Minute {
+		c.ProofTime = old.ProofTime
+	}
+	if c.Recipe == old.Recipe && c.Recipe.N == 0 && c.Models == nil {
+		c.Model = old.Model
+	}
 }

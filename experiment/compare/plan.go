@@ -1,101 +1,76 @@
 package compare
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 
-	"github.com/evalgpu/evalgpu/construct"
-	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/sup"
-	"github.com/evalgpu/evalgpu/experiment/tasks"
-	"github.com/evalgpu/evalgpu/experiment/train"
 )
 
-// A place is one task: a row, and a seed.
-type place struct {
-	name Name
-	seed uint64
+// sizes has the Recipe's own if there are no lists.
+func (c *Comparison) sizes() []study.Size {
+	if listed := study.Sizes(c.N, c.L, c.Error); listed != nil {
+		return listed
+	}
+	return []study.Size{{N: c.Recipe.N, L: c.Recipe.L, Error: c.Recipe.Error}}
 }
 
-// places go seed by seed, so that an unfinished comparison has every row.
-func (c *Comparison) places() (all []place) {
-	for i := range c.Seeds {
+// models has one for each size.
+func (c *Comparison) models() []study.Model {
+	if c.Models != nil {
+		return c.Models
+	}
+	return []study.Model{c.Model}
+}
+
+func (c *Comparison) recipeOf(size study.Size) recipe.Recipe {
+	r := c.Recipe
+	r.N, r.L, r.Error, r.Seed = size.N, size.L, size.Error, c.Seed
+	return r
+}
+
+func (c *Comparison) plan() *study.Plan {
+	plan := &study.Plan{
+		Problem: c.Problem, Seeds: c.Seeds, Perturb: c.Perturb, Exponent: c.Recipe.HolderExponent, Predictions: &c.predictions,
+		Measure: sup.Options{Samples: c.Samples, Seed: c.Seed, Prove: c.Prove, ProofTime: c.ProofTime},
+	}
+	sizes, models := c.sizes(), c.models()
+	for i, size := range sizes[:min(len(sizes), len(models))] {
 		for _, name := range c.Rows {
-			if i == 0 || name.IsTrained() {
-				all = append(all, place{name, c.Seed + uint64(i)})
+			e := study.Entry{Series: study.Series{Row: string(name), Precision: engine.Auto}, Size: size, Task: string(name), Maker: c.maker(name, size, models[i])}
+			if len(sizes) > 1 {
+				e.Task += "_" + size.Task()
 			}
+			plan.Entries = append(plan.Entries, e)
 		}
 	}
-	return all
+	return plan
 }
 
-// Tasks implements [tasks.Experiment]. All have the same threads, so that their times compare.
-func (c *Comparison) Tasks() (all []tasks.Task) {
-	const weightsForOneThread = 1e6
-	threads := 1
-	if slices.Contains(c.Rows, Trained) && c.weights(Trained) > weightsForOneThread {
-		threads = 0
-	}
-	proof := c.ProofShare().Seconds()
-	if c.Prove == sup.ProveNever || c.Prove == sup.ProveAuto && c.Model.Inputs > 3 { // then most sets get none
-		proof = 0
-	}
-	for _, at := range c.places() {
-		name := string(at.name)
-		if at.name.IsTrained() {
-			name += fmt.Sprintf("_seed=%d", at.seed)
-		}
-		all = append(all, tasks.Task{Name: name, Seconds: c.guessSeconds(at.name) + proof, Threads: threads})
-	}
-	return all
-}
-
-// weights is about what a row's network has.
-func (c *Comparison) weights(name Name) float64 {
-	switch m := c.Model; {
-	case name == Trained && c.Training.Shape != train.Pattern:
-		return float64(m.Width) * (float64(m.Inputs) + float64(m.Width)*float64(m.Depth-1))
-	case name == Interpolation:
-		return float64(m.Values) * float64(4*m.Inputs)
-	}
-	return float64(c.Model.Nonzeros)
-}
-
-// guessSeconds counts training and measuring. A weight of a sparse network costs more.
-func (c *Comparison) guessSeconds(name Name) float64 {
-	const perWeightAndPoint, sparse, perSearch = 3e-11, 8, 0.2
-	weights, points, searches := c.weights(name), float64(cmp.Or(c.Samples, 1e6)), 1.0
-	if c.Perturb {
-		more := float64(c.draws(name) * len(noiseLevels()))
-		points, searches = points+more*perturbSamples, searches+more
-	}
-	if name != SameParameters && (name != Trained || c.Training.Shape == train.Pattern) {
-		weights *= sparse
-	}
-	seconds := weights*points*perWeightAndPoint + searches*perSearch
-	if name.IsTrained() {
-		seconds += c.Training.GuessSeconds(weights)
-	}
-	return seconds
-}
-
-// job returns the training for a place.
-func (c *Comparison) job(at place, p problem.Problem, built *construct.Result, w tasks.Workspace) train.Job {
-	job := train.Job{Problem: p, Options: c.Training, Engine: w.Engine(c.Precision), Checkpoint: filepath.Join(w.Scratch, "checkpoint"), Offload: w.Offload}
-	job.Seed, job.Hidden = at.seed, nil
-	switch at.name {
+func (c *Comparison) maker(name Name, size study.Size, m study.Model) study.Maker {
+	construction := study.Construction{Recipe: c.recipeOf(size), Model: &m}
+	t := study.Training{Options: c.Training, Precision: c.Precision}
+	t.Options.Hidden = nil
+	switch name {
+	case Constructed:
+		return construction
+	case Interpolation:
+		return study.Interpolant{Model: &m}
 	case Trained:
-		job.Like = built.Network
+		t.Like = &construction
+	case FineTuned:
+		t.Like, t.Tuned, t.Precision = &construction, true, engine.Float64
+		t.Options.Shape, t.Options.Start, t.Options.Rate = "", "", c.FineRate
+	case Optimized:
+		t.Options = c.Optimizing
+		fallthrough
 	case SameParameters:
-		job.Shape, job.Hidden = "", hiddenWith(c.Model.Nonzeros, c.Model.Inputs, c.ShallowDepth)
-	default:
-		job.From, job.Shape, job.Start, job.Rate, job.Engine.Precision = built.Network, "", "", c.FineRate, engine.Float64
+		t.Options.Shape, t.Options.Hidden = "", hiddenWith(m.Nonzeros, m.Inputs, c.ShallowDepth)
 	}
-	return job
+	return t
 }
 
 // hiddenWith returns dense layers with as many weights as fit. They are equally wide,

@@ -9,52 +9,84 @@ import (
 
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain/problem"
-	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
+	"github.com/evalgpu/evalgpu/experiment/train"
 )
 
-// Prepare writes out the defaults, and constructs the network to learn its size. It
+// Prepare writes out the defaults, and constructs the networks to learn their sizes. It
 // refuses what would make a row's runs all fail, such as training that does not fit in memory.
 func (c *Comparison) Prepare(ctx context.Context) error {
-	if len(c.Rows) == 0 {
-		c.Rows = allRows()
-	}
-	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(allRows(), a) - slices.Index(allRows(), b) }))
-	c.Seeds, c.ShallowDepth, c.ProofTime = cmp.Or(c.Seeds, defaultSeeds), cmp.Or(c.ShallowDepth, defaultShallowDepth), cmp.Or(c.ProofTime, defaultProofTime)
-	c.Training.Steps, c.Training.Batch = c.Training.StepsAndBatch()
+	c.writeDefaults()
 	if err := c.validateChoices(); err != nil {
 		return err
+	}
+	sizes := c.sizes()
+	if len(sizes) == 1 { // as the first version recorded it
+		c.Recipe.N, c.Recipe.L, c.Recipe.Error = sizes[0].N, sizes[0].L, sizes[0].Error
+		c.N, c.L, c.Error = nil, nil, nil
 	}
 	p, err := c.Problem.Resolve()
 	if err != nil {
 		return err
 	}
-	if err := c.checkSmaller(ctx, p); err != nil {
-		return err
-	}
-	built, err := c.construct(ctx, p, 0)
-	if err != nil {
-		return err
-	}
-	c.Model = modelOf(built)
-	for _, name := range []Name{Trained, SameParameters} {
-		if err := c.checkRow(name, p, built); err != nil {
-			return fmt.Errorf("the row %s cannot be made for a network of %d × %d: %w, or leave it out with `Rows`", name, c.Model.Width, c.Model.Depth, err)
+	models := make([]study.Model, len(sizes))
+	for i, size := range sizes {
+		if models[i], err = c.check(ctx, p, size); err != nil {
+			return err
 		}
+	}
+	c.Model, c.Models = study.Model{}, models
+	if len(sizes) == 1 {
+		c.Model, c.Models = models[0], nil
 	}
 	return nil
 }
 
+func (c *Comparison) writeDefaults() {
+	const shallowDepth = 2
+	if len(c.Rows) == 0 {
+		c.Rows, c.defaultRows = slices.DeleteFunc(allRows(), func(n Name) bool { return n == Optimized }), true
+	}
+	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(allRows(), a) - slices.Index(allRows(), b) }))
+	c.Seeds, c.ShallowDepth = cmp.Or(c.Seeds, study.DefaultSeeds), cmp.Or(c.ShallowDepth, shallowDepth)
+	if t := c.Training; slices.Contains(c.Rows, Optimized) && c.Optimizing.Optimizer == "" {
+		c.Optimizing = train.Options{Optimizer: train.Optimizer("auto"), Steps: t.Steps, Batch: t.Batch, Points: t.Points, Noise: t.Noise}
+	}
+	if c.Training.Optimizer != train.Optimizer("auto") { // whose defaults depend on the network
+		c.Training.Steps, c.Training.Batch = c.Training.StepsAndBatch()
+	}
+}
+
+// check constructs the network of one size, and sees that the rows from a random start can be trained.
+func (c *Comparison) check(ctx context.Context, p problem.Problem, size study.Size) (study.Model, error) {
+	if err := c.checkSmaller(ctx, p, size); err != nil {
+		return study.Model{}, err
+	}
+	built, err := c.recipeOf(size).Build(ctx, p)
+	if err != nil {
+		return study.Model{}, err
+	}
+	m := study.ModelOf(built)
+	for _, name := range []Name{Trained, SameParameters, Optimized} {
+		if err := c.checkRow(name, p, built); err != nil {
+			return m, fmt.Errorf("the row %s cannot be made for a network of %d × %d: %w, or leave it out with `Rows`", name, m.Width, m.Depth, err)
+		}
+	}
+	return m, nil
+}
+
 // checkSmaller tries the dense training on halves of N and L, the smallest first. They
 // are quick to construct, and show at once a size that is far too large.
-func (c *Comparison) checkSmaller(ctx context.Context, p problem.Problem) error {
+func (c *Comparison) checkSmaller(ctx context.Context, p problem.Problem, size study.Size) error {
 	const quick = 32 // an N or L that needs no trial
-	for halvings := bits.Len(uint(max(0, c.Recipe.N, c.Recipe.L) / quick)); halvings > 0 && slices.Contains(c.Rows, Trained); halvings-- {
-		built, err := c.construct(ctx, p, halvings)
+	for halvings := bits.Len(uint(max(0, size.N, size.L) / quick)); halvings > 0 && slices.Contains(c.Rows, Trained); halvings-- {
+		smaller := study.Size{N: max(1, size.N>>halvings), L: max(1, size.L>>halvings)}
+		built, err := c.recipeOf(smaller).Build(ctx, p)
 		if err != nil {
 			return ctx.Err() // the full size will say what is wrong
 		}
 		if err := c.checkRow(Trained, p, built); err != nil {
-			return fmt.Errorf("the row %s cannot be made even for N = %d, L = %d: %w, or leave it out with `Rows`", Trained, built.Guarantee.N, built.Guarantee.L, err)
+			return fmt.Errorf("the row %s cannot be made even for N = %d, L = %d: %w, or leave it out with `Rows`", Trained, smaller.N, smaller.L, err)
 		}
 	}
 	return nil
@@ -64,14 +96,5 @@ func (c *Comparison) checkRow(name Name, p problem.Problem, built *construct.Res
 	if !slices.Contains(c.Rows, name) {
 		return nil
 	}
-	return c.job(place{name, c.Seed}, p, built, tasks.Workspace{}).Validate()
-}
-
-func (c *Comparison) construct(ctx context.Context, p problem.Problem, halvings int) (*construct.Result, error) {
-	r := c.Recipe
-	r.Seed = c.Seed
-	if halvings > 0 {
-		r.N, r.L = max(1, r.N>>halvings), max(1, r.L>>halvings)
-	}
-	return r.Build(ctx, p)
+	return c.maker(name, study.Size{}, study.ModelOf(built)).(study.Training).Job(p, built.Network).Validate()
 }

@@ -5,11 +5,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evalgpu/evalgpu/construct/recipe"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/sheet"
 )
 
 func outsideClass(t *guarantee.Theorem) bool { return t != nil && t.InClass != nil && !*t.InClass }
+
+// classOf returns the theorem of a row's construction, if that is one of the two papers', which have a class.
+func classOf(r *study.Row) *guarantee.Theorem {
+	if r.Theorem == nil {
+		return nil
+	}
+	papers := []recipe.Method{recipe.Continuous, recipe.Smooth, recipe.Composed}
+	if chosen := r.Each[0].Report.Chosen; chosen != nil && !slices.Contains(papers, recipe.Method(chosen.Method)) {
+		return nil
+	}
+	return r.Theorem
+}
 
 // classCell is that of the column "in class".
 func classCell(t *guarantee.Theorem) sheet.Cell {
@@ -24,7 +38,10 @@ func classCell(t *guarantee.Theorem) sheet.Cell {
 	return sheet.Text("no")
 }
 
-const classNote = "A network outside the class is wider or deeper than the theorem allows, or has larger weights, so its error is no evidence for the theorem. `Strict` builds inside the class."
+var classNotes = []string{
+	"A network outside the class is wider or deeper than the theorem allows, or has larger weights, so its error is no evidence for the theorem.",
+	"`Strict` builds inside the class.",
+}
 
 // theoremFacts name the theorem of a table's constructed networks, and claim it only for those in its class.
 func theoremFacts(theorems []*guarantee.Theorem) []sheet.Fact {

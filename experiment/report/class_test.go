@@ -5,12 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/sup"
-	"github.com/evalgpu/evalgpu/experiment/sweep"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/sheet"
+	"github.com/evalgpu/evalgpu/internal/spread"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -21,8 +22,8 @@ func measuredIn(class *bool) *sup.Report {
 	}
 }
 
-// classOf returns a table's heading and its column, and counts the networks that a panel rings in colour.
-func classOf(t Table, panel plot.Panel) (heading, column string, ringed int) {
+// shownClass returns a table's heading and its column, and counts the networks that a panel rings in colour.
+func shownClass(t Table, panel plot.Panel) (heading, column string, ringed int) {
 	heading = t.Context[slices.IndexFunc(t.Context, func(f sheet.Fact) bool { return f.Name == "theorem" })].Text
 	var cells []string
 	for _, row := range t.Rows {
@@ -48,13 +49,13 @@ func TestASweepClaimsTheTheoremOnlyInItsClass(t *testing.T) {
 		{[]*bool{no, no}, "does not apply: built outside the class of T", "no,no", 2},
 		{[]*bool{nil}, "not known to apply: no network is recorded as in the class of T", "unknown", 0},
 	} {
-		var rows []*sweep.Row
+		curve := &study.Curve{Series: study.Series{Precision: engine.Auto}, ByTheorem: true}
 		for _, class := range c.classes {
-			rows = append(rows, &sweep.Row{Report: measuredIn(class), Size: 1, Error: new(0.5), Norm: "sup"})
+			curve.Rows = append(curve.Rows, rowOf(measuredIn(class)))
 		}
-		v := sweepView{&sweep.Sweep{}, &sweep.Summary{Rows: rows, Series: []sweep.Rates{{Rows: rows}}}}
-		measured := v.figures()[0].Panels[1]
-		heading, column, ringed := classOf(v.errorTable(), measured)
+		v := viewOf(&study.Summary{Plan: &study.Plan{}, Curves: []*study.Curve{curve}})
+		measured := v.figures("")[0].Panels[1]
+		heading, column, ringed := shownClass(v.errorTable(""), measured)
 		if heading != c.heading || column != c.column || ringed != c.ringed || measured.X.Label != "width × depth" {
 			t.Errorf("got %q, %q and %d rings against %s, want %+v", heading, column, ringed, measured.X.Label, c)
 		}
@@ -62,13 +63,19 @@ func TestASweepClaimsTheTheoremOnlyInItsClass(t *testing.T) {
 }
 
 func TestAComparisonMarksAConstructionOutsideItsClass(t *testing.T) {
-	built := measuredIn(new(false))
-	v := compareView{&compare.Comparison{}, &compare.Summary{Rows: []*compare.Row{
-		{Name: compare.Constructed, Runs: 1, Theorem: built.Theorem, Each: []*compare.Run{{Report: built}}},
-		{Name: compare.Trained, Runs: 1, Each: []*compare.Run{{Report: &sup.Report{}}}},
-	}}}
-	heading, column, ringed := classOf(v.mainTable(), v.figures()[0].Panels[0])
-	if !strings.HasPrefix(heading, "does not apply") || column != "no," || ringed != 1 {
-		t.Errorf("got %q, %q and %d rings", heading, column, ringed)
+	v := viewOf(&study.Summary{Plan: &study.Plan{}, Curves: []*study.Curve{
+		{Series: study.Series{Row: "constructed"}, Rows: []*study.Row{rowOf(measuredIn(new(false)))}},
+		{Series: study.Series{Row: "trained"}, Rows: []*study.Row{rowOf(&sup.Report{Run: &sup.Run{}})}},
+	}})
+	panel := v.figures("")[0].Panels[0]
+	heading, column, _ := shownClass(v.errorTable(""), panel)
+	if !strings.HasPrefix(heading, "does not apply") || column != "no," || !strings.Contains(panel.Y.Names[1], "not in class") {
+		t.Errorf("got %q, %q and %q", heading, column, panel.Y.Names)
 	}
+}
+
+func rowOf(r *sup.Report) *study.Row {
+	run := &study.Run{Report: r, Score: study.Score{Size: 1, Error: new(0.5), Norm: "sup"}}
+	errors := spread.Spread{Min: run.Error, Median: run.Error, Max: run.Error}
+	return &study.Row{Runs: 1, Theorem: r.Theorem, Network: &r.Network, Errors: errors, Each: []*study.Run{run}}
 }

@@ -27,7 +27,7 @@ func evalReport(ctx context.Context, folder *tasks.Folder, r tasks.Resources) (*
 		cells := append(errorCells(measured), sheet.Whole(measured.Run.Points))
 		if b := measured.Sup.Float32; b != nil {
 			table.Columns = append(table.Columns, "float32 sup lower", "float32 sup upper")
-			cells = append(cells, sheet.Number(b.Lower, lowerEnd), sheet.Number(b.Upper, upperEnd))
+			cells = append(cells, sheet.Lower(b.Lower), sheet.Upper(b.Upper))
 		}
 		table.Add(cells...)
 	}

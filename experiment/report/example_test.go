@@ -26,8 +26,8 @@ func Example() {
 	found, _ := report.Of(ctx, folder, tasks.Resources{})
 	figures, _ := found.Figures(ctx)
 	fmt.Println(found.Tables[0].Name, len(found.Tables[0].Rows))
-	fmt.Println(figures[0].Title, figures[0].Save(filepath.Join(dir, "rates.svg")))
+	fmt.Println(figures[0].Title, figures[0].Notes[0], figures[0].Save(filepath.Join(dir, "rates.svg")))
 	// Output:
 	// errors 2
-	// Incomplete: 1 of 3 tasks missing. x^2 <nil>
+	// x² Incomplete: 1 of 3 tasks missing. <nil>
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/internal/plot"
+	"github.com/evalgpu/evalgpu/internal/typeset"
 )
 
 // CoverFigure shows the box counts, and the slope that is the dimension.
@@ -30,5 +31,5 @@ func CoverFigure(set domain.Set, m *cover.Measurement) Figure {
 		}
 		panel.Series = append(panel.Series, fitted, line)
 	}
-	return Figure{Title: set.String(), Panels: []plot.Panel{panel}}
+	return Figure{Title: typeset.Set(set.String()), Panels: []plot.Panel{panel}}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/typeset"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -22,7 +23,10 @@ func ErrorFigure(ctx context.Context, net *network.Network, p problem.Problem, o
 	if err != nil {
 		return Figure{}, err
 	}
-	figure := Figure{Name: "error", Title: r.Target + " on " + r.Set}
+	figure := Figure{Name: "error", Title: typeset.Formula(r.Target) + " on " + typeset.Set(r.Set)}
+	if p.Spec != nil && p.Spec.On != "" && p.Spec.Target == r.Target {
+		figure.Title = problemTitle(*p.Spec)
+	}
 	witness := plot.Series{Label: "witness: error ≥ " + numeral.Rounded(*r.Sup.Lower, -1), Style: plot.Ring, Colour: 1, X: m.Witness[:1], Y: m.Witness[1:]}
 	if len(m.Axes) == 1 {
 		witness.Y = []float64{*r.Sup.Lower}

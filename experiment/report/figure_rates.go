@@ -1,28 +1,18 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/evalgpu/evalgpu/experiment/sweep"
-	"github.com/evalgpu/evalgpu/experiment/tasks"
+	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	fit "github.com/evalgpu/evalgpu/internal/rate"
 )
 
-func problemTitle(p tasks.Problem) string {
-	title := p.Target
-	if p.On != "" {
-		title += " on " + p.On
-	}
-	if changes := changesOf(p); changes != "" {
-		title += ", " + changes
-	}
-	return title
-}
-
-// slopeLine passes through the centre of the points, on logarithmic axes.
+// slopeLine passes through the centre of the points, on logarithmic axes, as a least-squares line does.
 func slopeLine(x, y []float64, slope float64, colour int) plot.Series {
 	var centreX, centreY float64
 	for i := range x {
@@ -37,103 +27,181 @@ func slopeLine(x, y []float64, slope float64, colour int) plot.Series {
 
 func signed(text string) string { return strings.ReplaceAll(text, "-", "−") }
 
-// rateSeries draws points with their fitted rate, and a line with the predicted slope.
-func rateSeries(name string, x, y []float64, r fit.Rate, estimated bool, colour int) []plot.Series {
-	marks := plot.Series{Label: "fitted " + signed(r.String()), Colour: colour, X: x, Y: y}
-	if r.Fitted == nil {
-		marks.Label = "no rate"
+// slopeLines draws the fit of some marks, and a dashed line with the predicted slope.
+func slopeLines(marks plot.Series, r fit.Rate) (lines []plot.Series) {
+	if len(marks.X) < 2 {
+		return nil
+	}
+	if r.Predicted != nil {
+		lines = append(lines, slopeLine(marks.X, marks.Y, *r.Predicted, marks.Colour))
+	}
+	if r.Shown().Fitted != nil {
+		line := slopeLine(marks.X, marks.Y, *r.Fitted, marks.Colour)
+		line.Style = plot.Line
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// slopeLabel gives a series' rates in each panel, from the top down, and their prediction.
+func slopeLabel(name string, estimated bool, rates ...fit.Rate) string {
+	var fits, parts []string
+	for i, r := range rates {
+		fits = append(fits, r.Shown().String())
+		if len(rates) > 1 {
+			fits[i] += []string{" above", " below"}[i]
+		}
+	}
+	if slices.ContainsFunc(rates, func(r fit.Rate) bool { return r.Shown().Fitted != nil }) {
+		parts = append(parts, "fitted "+strings.Join(fits, ", "))
+	} else {
+		parts = append(parts, "no rate")
+	}
+	if r := rates[0]; r.Predicted != nil {
+		parts = append(parts, "predicted "+hundredths(*r.Predicted)+map[bool]string{true: " (est.)"}[estimated])
 	}
 	if name != "" {
-		marks.Label = name + ": " + marks.Label
+		name += ": "
 	}
-	if r.Predicted == nil || len(x) < 2 {
-		return []plot.Series{marks}
+	return name + signed(strings.Join(parts, "; "))
+}
+
+// slopeNotes explain the lines that a figure has.
+func slopeNotes(panels []plot.Panel) (notes []string) {
+	has := func(style plot.Style) bool {
+		return slices.ContainsFunc(panels, func(p plot.Panel) bool {
+			return slices.ContainsFunc(p.Series, func(s plot.Series) bool { return s.Style == style })
+		})
 	}
-	line := slopeLine(x, y, *r.Predicted, colour)
-	line.Label = "predicted " + signed(hundredths(*r.Predicted))
-	if estimated {
-		line.Label += " (est.)"
+	if has(plot.Line) {
+		notes = append(notes, "Solid: least-squares fit, ± its 95% interval.")
 	}
-	return []plot.Series{marks, line}
+	if has(plot.Dashed) {
+		notes = append(notes, "Dashed: predicted slope.")
+	}
+	return notes
 }
 
 // A sizeAxis is a measure of size, and the rate against it.
 type sizeAxis struct {
 	label  string
-	sizeOf func(*sweep.Row) float64
-	rateOf func(sweep.Rates) fit.Rate
+	sizeOf func(*study.Row) float64
+	rateOf func(*study.Curve) fit.Rate
 }
 
-func (v sweepView) figures() []Figure {
-	nominal := sizeAxis{"N·L", func(r *sweep.Row) float64 { return r.Size }, func(s sweep.Rates) fit.Rate { return s.Size }}
-	if slices.ContainsFunc(v.Rows, (*sweep.Row).Continuous) {
+// rateFigures returns the main one first. That is against the theorem's size for a sweep of one
+// construction, and otherwise against the nonzeros, which every network has.
+func (v studyView) rateFigures(name string) []Figure {
+	nominal := sizeAxis{"N·L", (*study.Row).TheoremSize, func(c *study.Curve) fit.Rate { return c.Size }}
+	if v.anyRow((*study.Row).Continuous) {
 		nominal.label = "N·L·√log₃(N+2)"
 	}
-	measured := sizeAxis{"width × depth", (*sweep.Row).WidthDepth, func(s sweep.Rates) fit.Rate { return s.WidthDepth }}
-	nonzeros := sizeAxis{"nonzero weights", func(r *sweep.Row) float64 { return float64(r.Network.Nonzeros) }, func(s sweep.Rates) fit.Rate { return s.Nonzeros }}
-	return []Figure{v.figure("rates", nominal, measured), v.figure("rates-width-depth", measured), v.figure("rates-nonzeros", nonzeros)}
+	measured := sizeAxis{"width × depth", (*study.Row).WidthDepth, func(c *study.Curve) fit.Rate { return c.WidthDepth }}
+	nonzeros := sizeAxis{"nonzero weights", (*study.Row).Nonzeros, func(c *study.Curve) fit.Rate { return c.Nonzeros }}
+	values := sizeAxis{"values of the target seen", (*study.Row).ValuesSeen, func(c *study.Curve) fit.Rate { return c.ValuesSeen }}
+	others := []Figure{v.rateFigure(name+"-width-depth", measured), v.rateFigure(name+"-values", values)}
+	if v.named() || !v.Curves[0].ByTheorem {
+		return append([]Figure{v.rateFigure(name, nonzeros)}, others...)
+	}
+	return append([]Figure{v.rateFigure(name, nominal, measured), v.rateFigure(name+"-nonzeros", nonzeros)}, others...)
 }
 
-// figure has a panel for each axis. The first one fills the legend for all.
-func (v sweepView) figure(name string, axes ...sizeAxis) Figure {
-	figure := Figure{Name: name, Title: problemTitle(v.request.Problem)}
-	for i, axis := range axes {
-		panel := v.panel(axis, axes)
-		if i > 0 {
-			panel = unlabelled(panel)
+// rateFigure has a panel for each axis.
+func (v studyView) rateFigure(name string, axes ...sizeAxis) Figure {
+	figure := Figure{Name: name, Title: v.title, Names: v.names()}
+	for _, axis := range axes {
+		panel := plot.Panel{X: plot.Axis{Label: axis.label, Log: true}, Y: plot.Axis{Label: v.errorLabel(), Log: true}}
+		var above []plot.Series
+		for colour, c := range v.Curves {
+			lines, marks := curveSeries(c, axis, colour)
+			panel.Series, above = append(panel.Series, lines...), append(above, marks...)
 		}
+		panel.Series = append(panel.Series, above...)
 		figure.Panels = append(figure.Panels, panel)
 	}
+	figure.Notes = slopeNotes(figure.Panels)
+	seeds := 0
+	for _, r := range v.measured {
+		seeds = max(seeds, r.Runs)
+	}
+	if seeds > 1 {
+		figure.Notes = append(figure.Notes, fmt.Sprintf("A trained network's mark is the median of %d seeds, and its band spans them.", seeds))
+	}
+	figure.Panels[0].Series = append(figure.Panels[0].Series, v.legend(axes)...)
 	return figure
 }
 
-func (v sweepView) panel(axis sizeAxis, inLegend []sizeAxis) plot.Panel {
-	panel := plot.Panel{X: plot.Axis{Label: axis.label, Log: true}, Y: plot.Axis{Label: "error", Log: true}}
-	anyAtFloor, anyOutside := false, false
-	for i, s := range v.Series {
-		fitted, floor, rings := plot.Series{}, plot.Series{Style: plot.Crosses, Colour: i}, plot.Series{Style: plot.Ring, Colour: i}
-		for _, r := range s.Rows {
-			panel.Y.Label = r.Norm + " error"
-			if r.Repeat || r.Error == nil || axis.sizeOf(r) == 0 {
-				continue
-			}
-			mark := func(in *plot.Series) { in.X, in.Y = append(in.X, axis.sizeOf(r)), append(in.Y, *r.Error) }
-			if r.Floor {
-				mark(&floor)
-			} else {
-				mark(&fitted)
-			}
-			if outsideClass(r.Theorem) {
-				mark(&rings)
-			}
+// names lists the series that have a name.
+func (v studyView) names() (names []string) {
+	for _, c := range v.Curves {
+		if name := v.label(c); name != "" {
+			names = append(names, name)
 		}
-		drawn := rateSeries("", fitted.X, fitted.Y, axis.rateOf(s), s.Prediction != nil && s.Prediction.Estimated(), i)
-		drawn[0].Label = fitsLabel(s, inLegend)
-		panel.Series = slices.Concat([]plot.Series{rings}, panel.Series, drawn, []plot.Series{floor}) // a ring's rim would hide marks
-		anyAtFloor, anyOutside = anyAtFloor || floor.X != nil, anyOutside || rings.X != nil
 	}
-	if anyAtFloor {
-		panel.Series = append(panel.Series, plot.Series{Label: "at the floor of the arithmetic, not fitted", Style: plot.Crosses, Colour: plot.Black})
-	}
-	if anyOutside {
-		panel.Series = append(panel.Series, plot.Series{Label: outsideLabel, Style: plot.Ring, Colour: plot.Black})
-	}
-	return panel
+	return names
 }
 
-// fitsLabel gives a series' rate in each panel, from the top down.
-func fitsLabel(s sweep.Rates, axes []sizeAxis) string {
-	var fits []string
-	for i, axis := range axes {
-		text := signed(axis.rateOf(s).Shown().String())
-		if len(axes) > 1 {
-			text += []string{" above", " below"}[i]
+func (v studyView) errorLabel() string {
+	var norms []string
+	for _, r := range v.measured {
+		if norm := r.Score().Norm; norm != "" && !slices.Contains(norms, norm) {
+			norms = append(norms, norm)
 		}
-		fits = append(fits, text)
 	}
-	label := "fitted " + strings.Join(fits, ", ")
-	if name := seriesName(s.Series); name != "" {
-		return name + ": " + label
+	label := strings.Join(norms, " or ") + " error"
+	if slices.Contains(norms, "sup") {
+		return label + " (lower end)"
 	}
 	return label
+}
+
+func (v studyView) legend(axes []sizeAxis) (entries []plot.Series) {
+	for colour, c := range v.Curves {
+		var rates []fit.Rate
+		for _, axis := range axes {
+			rates = append(rates, axis.rateOf(c))
+		}
+		label := slopeLabel(v.label(c), c.Prediction.Estimated(), rates...)
+		if len(c.Measured()) == 0 && v.label(c) != "" {
+			label = v.label(c) + ": no network"
+		}
+		entries = append(entries, plot.Series{Label: label, Colour: colour})
+	}
+	if v.anyRow(func(r *study.Row) bool { return r.Floor }) {
+		entries = append(entries, plot.Series{Label: "at the floor of the arithmetic, not fitted", Style: plot.Crosses, Colour: plot.Black})
+	}
+	if v.anyRow(func(r *study.Row) bool { return outsideClass(r.Theorem) }) {
+		entries = append(entries, plot.Series{Label: outsideLabel, Style: plot.Ring, Colour: plot.Black})
+	}
+	return entries
+}
+
+// curveSeries returns what lies below all marks, and a curve's own marks.
+func curveSeries(c *study.Curve, axis sizeAxis, colour int) (below, marks []plot.Series) {
+	fitted, floor, rings := plot.Series{Colour: colour}, plot.Series{Style: plot.Crosses, Colour: colour}, plot.Series{Style: plot.Ring, Colour: colour}
+	var low, high []float64
+	rows := c.Measured()
+	slices.SortStableFunc(rows, func(a, b *study.Row) int { return cmp.Compare(axis.sizeOf(a), axis.sizeOf(b)) })
+	for _, r := range rows {
+		if r.Repeat || r.Errors.Median == nil || axis.sizeOf(r) == 0 {
+			continue
+		}
+		mark := func(in *plot.Series) { in.X, in.Y = append(in.X, axis.sizeOf(r)), append(in.Y, *r.Errors.Median) }
+		if r.Floor {
+			mark(&floor)
+		} else {
+			mark(&fitted)
+			low, high = append(low, *r.Errors.Min), append(high, study.OrInfinite(r.Errors.Max))
+		}
+		if outsideClass(r.Theorem) {
+			mark(&rings)
+		}
+	}
+	trace := plot.Series{Style: plot.Trace, Colour: colour, X: fitted.X, Y: fitted.Y, Low: low, High: high}
+	if len(slices.Compact(slices.Clone(fitted.X))) == 1 { // a band would have no breadth
+		fitted.Low, fitted.High = low, high
+	} else if !c.Crossed() {
+		below = append(below, trace)
+	}
+	return slices.Concat(below, slopeLines(fitted, axis.rateOf(c)), []plot.Series{rings}), []plot.Series{fitted, floor}
 }

@@ -11,13 +11,17 @@ import (
 )
 
 func (v regressView) figures() []Figure {
-	title := problemTitle(v.request.Problem) + ", noise " + numeral.Short(v.request.Noise)
+	title := problemTitle(v.request.Problem.Spec) + ", noise " + numeral.Short(v.request.Noise)
 	figures := []Figure{{Name: "risk", Title: title, Panels: []plot.Panel{v.riskPanel()}}}
+	figures[0].Notes = append(slopeNotes(figures[0].Panels), "A risk's mark is the mean over the repetitions, and its whisker spans them.")
+	for _, e := range v.request.Estimators {
+		figures[0].Names = append(figures[0].Names, string(e))
+	}
 	if parts := v.partsPanel(); len(parts.Series) > 0 {
 		figures[0].Panels = append(figures[0].Panels, parts)
 	}
 	if slices.Contains(v.request.Estimators, regress.Trained) {
-		figures = append(figures, Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(v.learningCurves()...)}})
+		figures = append(figures, Figure{Name: "learning", Title: title, Panels: []plot.Panel{learningPanel(v.learningCurves()...)}, Notes: []string{bandNote}})
 	}
 	return figures
 }
@@ -36,9 +40,8 @@ func (v regressView) riskPanel() plot.Panel {
 		if e == regress.Trained && v.request.Hardest != nil {
 			estimated = v.request.Hardest.Estimated
 		}
-		series := rateSeries(string(e), x, y, v.Rates[e], estimated, colour)
-		series[0].Low, series[0].High = low, high
-		panel.Series = append(panel.Series, series...)
+		marks := plot.Series{Label: slopeLabel(string(e), estimated, v.Rates[e]), Colour: colour, X: x, Y: y, Low: low, High: high}
+		panel.Series = slices.Concat(slopeLines(marks, v.Rates[e]), panel.Series, []plot.Series{marks})
 	}
 	return panel
 }

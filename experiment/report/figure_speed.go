@@ -36,18 +36,18 @@ func SpeedFigure(rows []throughput.Row) Figure {
 	if name(rows[0]) != rows[0].Name || byThreads {
 		figure.Title = "Throughput"
 	}
+	figure.Notes = []string{"Each speed is shown for its slowest, median and fastest run."}
 	switch {
 	case byBatch:
 		figure.Panels = append(figure.Panels, speedCurves(rows, name, "points in a batch", func(r throughput.Row) int { return r.Batch }))
 	case byThreads:
 		figure.Panels = append(figure.Panels, speedCurves(rows, name, "threads", func(r throughput.Row) int { return r.Threads }))
 	default:
-		var names []string
-		var speeds [][]float64
-		for _, r := range rows {
-			names, speeds = append(names, name(r)), append(speeds, []float64{r.Slowest, r.PointsPerSecond, r.Fastest})
+		var lanes []lane
+		for i, r := range rows {
+			lanes = append(lanes, lane{name(r), i, []float64{r.Slowest, r.PointsPerSecond, r.Fastest}})
 		}
-		figure.Panels = append(figure.Panels, spreadPanel(speedLabel, names, speeds))
+		figure.Panels = append(figure.Panels, spreadPanel(speedLabel, lanes))
 	}
 	return figure
 }

@@ -6,20 +6,34 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-// spreadPanel has a line for each name, from the top down, with a mark for each of its
-// values and a ring around their median.
-func spreadPanel(label string, names []string, values [][]float64) plot.Panel {
-	panel := plot.Panel{X: plot.Axis{Label: label, Log: true}, Y: plot.Axis{Names: slices.Clone(names)}}
-	slices.Reverse(panel.Y.Names)
-	medians := plot.Series{Label: "median", Style: plot.Ring, Colour: plot.Black}
-	for i := range names {
-		if x := slices.Sorted(slices.Values(values[i])); len(x) > 0 {
-			y := slices.Repeat([]float64{float64(len(names) - 1 - i)}, len(x))
-			panel.Series = append(panel.Series, plot.Series{Style: plot.Line, Colour: i, X: x, Y: y}, plot.Series{Colour: i, X: x, Y: y})
-			medians.X, medians.Y = append(medians.X, median(x)), append(medians.Y, y[0])
+// A lane is some values under one name.
+type lane struct {
+	name   string
+	colour int
+	values []float64
+}
+
+// spreadPanel has the lanes from the top down, with a bar at each one's median. A lane's marks
+// step down as their values grow, so that equal ones do not hide each other.
+func spreadPanel(label string, lanes []lane) plot.Panel {
+	const breadth = 0.36
+	panel := plot.Panel{X: plot.Axis{Label: label, Log: true}}
+	medians := plot.Series{Label: "median", Style: plot.Bars, Colour: plot.Black}
+	for i, l := range lanes {
+		middle := float64(len(lanes) - 1 - i)
+		marks := plot.Series{Style: plot.Dots, Colour: l.colour, X: slices.Sorted(slices.Values(l.values))}
+		for k := range marks.X {
+			marks.Y = append(marks.Y, middle+breadth*(float64(len(marks.X)-1)/2-float64(k))/float64(max(len(marks.X)-1, 1)))
 		}
+		if len(marks.X) > 1 {
+			medians.X, medians.Y = append(medians.X, median(marks.X)), append(medians.Y, middle)
+		}
+		panel.Series, panel.Y.Names = append(panel.Series, marks), append(panel.Y.Names, l.name)
 	}
-	panel.Series = append([]plot.Series{medians}, panel.Series...)
+	slices.Reverse(panel.Y.Names)
+	if medians.X != nil {
+		panel.Series = append([]plot.Series{medians}, panel.Series...)
+	}
 	return panel
 }
 

@@ -13,6 +13,8 @@ func LearningFigure(r *train.Result) Figure {
 	return Figure{Panels: []plot.Panel{learningPanel(learningCurve("", 0, r.Curve))}}
 }
 
+const bandNote = "A line is the median over the runs, and its band spans them."
+
 // learningPanel holds the series of learningCurve.
 func learningPanel(curves ...plot.Series) plot.Panel {
 	return plot.Panel{X: plot.Axis{Label: "step"}, Y: plot.Axis{Label: "training error (RMS)", Log: true}, Series: curves}

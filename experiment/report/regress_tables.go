@@ -33,11 +33,12 @@ type regressView struct {
 
 func (v regressView) table(name string, columns ...string) Table {
 	facts := append(problemFacts(v.request.Problem), sheet.Fact{Name: "noise", Text: numeral.Short(v.request.Noise)})
-	return Table{Name: name, Columns: append([]string{"estimator"}, columns...), Context: facts}
+	return Table{Name: name, Columns: append([]string{"estimator"}, columns...), Context: facts, Keys: 1}
 }
 
 func (v regressView) riskTable() Table {
 	t := v.table("risks", "n", "K", "width", "depth", "nonzeros", "runs", "dead", "diverged", "mean risk", "min", "median", "max", "squared bias", "variance")
+	t.Keys = 2
 	t.Notes = []string{"The risk is the mean squared distance from the target on the set. Its mean is the squared bias plus the variance, which are estimated over the runs, so a squared bias near 0 can come out negative."}
 	for _, e := range v.request.Estimators {
 		for _, row := range v.Rows {
@@ -47,7 +48,7 @@ func (v regressView) riskTable() Table {
 			}
 			t.Add(slices.Concat([]sheet.Cell{sheet.Text(string(e)), sheet.Whole(row.N), k}, sizeCells(at.Network),
 				[]sheet.Cell{sheet.Whole(at.Runs), sheet.Whole(at.Dead), sheet.Whole(at.Diverged), sheet.Number(at.Risk.Mean, threeDigits)},
-				spreadCells(at.Risk, threeDigits), []sheet.Cell{sheet.Number(at.Bias, threeDigits), sheet.Number(at.Variance, threeDigits)})...)
+				spreadCells(at.Risk, rough), []sheet.Cell{sheet.Number(at.Bias, threeDigits), sheet.Number(at.Variance, threeDigits)})...)
 			if note := "Where the risk is not split, " + at.WhyUnsplit + "."; at.WhyUnsplit != "" && !slices.Contains(t.Notes, note) {
 				t.Notes = append(t.Notes, note)
 			}

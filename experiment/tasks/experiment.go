@@ -15,6 +15,9 @@ import (
 // An Experiment is a pointer to a struct whose JSON form is the whole request:
 // everything that decides the results, seeds included, and nothing else. So that
 // old folders keep opening, its fields are never removed or renamed.
+//
+// One whose defaults have changed can also have a method Inherit(begun Experiment). [Create]
+// gives it the request that a folder holds, before it compares the two.
 type Experiment interface {
 	// Kind names the experiment's type, such as "sweep".
 	Kind() string

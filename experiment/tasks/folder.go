@@ -169,6 +169,9 @@ func (m manifest) differsFrom(e Experiment) string {
 	if err := m.decode(stored); err != nil {
 		return fmt.Sprintf("its request, from evalgpu %s, cannot be read (%v)", m.Evalgpu, err)
 	}
+	if heir, ok := e.(interface{ Inherit(begun Experiment) }); ok {
+		heir.Inherit(stored)
+	}
 	return difference("the request", stored, e)
 }
 

@@ -126,14 +126,23 @@ func Results[T any](f *Folder) ([]*T, []Missing, error) {
 	return results, all, nil
 }
 
-// ResultsOf is [Results] with the request, which must be an E. The noun names that in the refusal.
-func ResultsOf[T any, E Experiment](f *Folder, noun string) (e E, _ []*T, _ []Missing, _ error) {
+// RequestOf returns a folder's request, which must be an E. The noun names that in the refusal.
+func RequestOf[E Experiment](f *Folder, noun string) (e E, _ error) {
 	if err := f.Validate(); err != nil {
-		return e, nil, nil, err
+		return e, err
 	}
 	e, ok := f.Experiment.(E)
 	if !ok {
-		return e, nil, nil, refusal.Errorf("%s holds no %s", f.Dir, noun)
+		return e, refusal.Errorf("%s holds no %s", f.Dir, noun)
+	}
+	return e, nil
+}
+
+// ResultsOf is [RequestOf] and [Results].
+func ResultsOf[T any, E Experiment](f *Folder, noun string) (E, []*T, []Missing, error) {
+	e, err := RequestOf[E](f, noun)
+	if err != nil {
+		return e, nil, nil, err
 	}
 	results, missing, err := Results[T](f)
 	return e, results, missing, err

@@ -2,25 +2,63 @@ package errormap
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
 )
 
-// An Axis is a direction in the space around the set.
+// An Axis is a direction in the space around the set, or a curve's parameter.
 type Axis struct {
 	Label string
 	Range
 	Pixels    int
 	direction []float64
+	// curve, if set, has the point in the middle of each pixel.
+	curve [][]float64
 }
 
-func (a *Axis) position(x []float64) float64 { return floats.Dot(a.direction, x) }
+// position takes a curve's point to lie in the pixel whose middle is nearest.
+func (a *Axis) position(x []float64) float64 {
+	if a.curve == nil {
+		return floats.Dot(a.direction, x)
+	}
+	nearest, least := 0, math.Inf(1)
+	for i, middle := range a.curve {
+		square := 0.0
+		for k := 0; k < len(x) && square < least; k++ {
+			square += (x[k] - middle[k]) * (x[k] - middle[k])
+		}
+		if square < least {
+			nearest, least = i, square
+		}
+	}
+	return (float64(nearest) + 0.5) / float64(a.Pixels)
+}
 
-// axesOf chooses the view. A box shows its first two sides that have a length. Any
+// parameterOf returns the axis of a curve that has one parameter, or else nil.
+func parameterOf(set domain.Set) *Axis {
+	charted, ok := set.(domain.Charted)
+	if d, _ := domain.KnownDimension(set); !ok || d != 1 || slices.ContainsFunc(charted.Chart(), func(f *formula.Formula) bool { return f.Inputs() > 1 }) {
+		return nil
+	}
+	axis, chart := &Axis{Label: "the curve's parameter t", Range: Range{0, 1}, Pixels: mostPixels}, charted.Chart()
+	for i := range axis.Pixels {
+		var middle []float64
+		for _, f := range chart {
+			middle = append(middle, f.At([]float64{(float64(i) + 0.5) / float64(axis.Pixels)}))
+		}
+		axis.curve = append(axis.curve, middle)
+	}
+	return axis
+}
+
+// axesOf chooses the view. A box shows its first two sides that have a length, and a curve its parameter. Any
 // other set in three dimensions or more is seen at a slant, so that it hides little of itself.
 func axesOf(set domain.Set) []Axis {
 	var axes []Axis
@@ -31,6 +69,9 @@ func axesOf(set domain.Set) []Axis {
 	}
 	if len(axes) == 0 {
 		return []Axis{coordinate(0, set.Dim())}
+	}
+	if parameter := parameterOf(set); parameter != nil && len(axes) > 1 {
+		return []Axis{*parameter}
 	}
 	if domain.IsBox(set) || len(axes) <= 2 {
 		return axes[:min(len(axes), 2)]

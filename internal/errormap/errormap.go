@@ -21,7 +21,7 @@ import (
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// A Map has one axis for a set on a line, and otherwise two.
+// A Map has one axis for a set on a line and for a curve, and otherwise two.
 type Map struct {
 	Axes []Axis
 	// Pixels has the first axis running fastest.
@@ -49,7 +49,13 @@ func (r *Range) include(v float64) {
 	}
 }
 
-var empty = Range{math.NaN(), math.NaN()}
+var (
+	empty  = Range{math.NaN(), math.NaN()}
+	unseen = Pixel{math.NaN(), empty, empty}
+)
+
+// mostPixels is the limit of a single axis.
+const mostPixels = 600
 
 // Draw runs the network as o says, but on the default number of samples.
 func Draw(ctx context.Context, net *network.Network, p problem.Problem, o sup.Options, witness []float64) (_ *Map, err error) {
@@ -78,6 +84,7 @@ func Draw(ctx context.Context, net *network.Network, p problem.Problem, o sup.Op
 		}
 	}
 	var y, values []float64
+	seen, samples := int64(0), probes[0].Len()
 	return m, eachBatch(ctx, probes, func(x []float64) error {
 		n := len(x) / net.Inputs
 		y, values = slices.Grow(y[:0], n)[:n], slices.Grow(values[:0], n)[:n]
@@ -85,8 +92,12 @@ func Draw(ctx context.Context, net *network.Network, p problem.Problem, o sup.Op
 			return err
 		}
 		for i := range y {
-			point := x[i*net.Inputs:][:net.Inputs]
-			m.at(point).include(values[i], y[i])
+			if m.Axes[0].curve != nil && seen < samples { // they are stratified, in the parameter's order
+				m.Pixels[seen*mostPixels/samples].include(values[i], y[i])
+			} else {
+				m.at(x[i*net.Inputs:][:net.Inputs]).include(values[i], y[i])
+			}
+			seen++
 		}
 		return nil
 	})
@@ -107,6 +118,10 @@ func (p *Pixel) include(target, output float64) {
 
 // frame gives the axes their ranges, and few enough pixels for the sample to fill them.
 func (m *Map) frame(ctx context.Context, set domain.Set, probes []domain.Points) error {
+	if m.Axes[0].curve != nil {
+		m.Pixels = slices.Repeat([]Pixel{unseen}, mostPixels)
+		return nil
+	}
 	err := eachBatch(ctx, probes, func(x []float64) error {
 		for point := range slices.Chunk(x, set.Dim()) {
 			for a := range m.Axes {
@@ -121,14 +136,14 @@ func (m *Map) frame(ctx context.Context, set domain.Set, probes []domain.Points)
 		axis := &m.Axes[a]
 		axis.Pixels = int(min(max(math.Sqrt(pixels), 80), 240))
 		if len(m.Axes) == 1 {
-			axis.Pixels = int(min(max(pixels, 200), 600))
+			axis.Pixels = int(min(max(pixels, 200), mostPixels))
 		}
 		if size := math.Abs(axis.Lo); axis.Hi-axis.Lo <= 1e-12*size {
 			axis.Lo, axis.Hi = axis.Lo-max(size/100, 0.5), axis.Hi+max(size/100, 0.5)
 		}
 		count *= axis.Pixels
 	}
-	m.Pixels = slices.Repeat([]Pixel{{math.NaN(), empty, empty}}, count)
+	m.Pixels = slices.Repeat([]Pixel{unseen}, count)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/evalgpu/evalgpu/domain"
@@ -46,18 +47,26 @@ func TestEachPixelHasItsWorst(t *testing.T) {
 	}
 }
 
-func TestCurveInManyDimensionsIsThinAndWhole(t *testing.T) {
-	m, err := againstZero(problem.Spec{Target: "1", On: "(cos(2*pi*t), sin(2*pi*t))", Embed: 5}, func(s domain.Set) []float64 { return domain.PointAt(s.Sample(1, 0), 0) })
+// The curve goes round twice, so only the parameter tells its two passes apart.
+func TestACurveIsDrawnAgainstItsParameter(t *testing.T) {
+	m, err := againstZero(problem.Spec{Target: "2+x", On: "(cos(4*pi*t), sin(4*pi*t))", Embed: 5}, func(s domain.Set) []float64 { return domain.PointAt(s.Sample(1000, 0), 100) })
+	if err != nil || len(m.Axes) != 1 || !(math.Abs(math.Mod(m.Witness[0], 0.5)-0.1) < 0.003) {
+		t.Fatal(m.Witness, err)
+	}
+	for i, pixel := range m.Pixels {
+		if want := 2 + math.Cos(4*math.Pi*(float64(i)+0.5)/600); !(math.Abs(pixel.Error-want) < 0.011) {
+			t.Fatalf("pixel %d has %v, want %v", i, pixel.Error, want)
+		}
+	}
+}
+
+func TestASurfaceInManyDimensionsIsWhole(t *testing.T) {
+	m, err := againstZero(problem.Spec{Target: "1", On: "sphere", Embed: 5}, func(domain.Set) []float64 { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}
-	filled := 0
-	for _, pixel := range m.Pixels {
-		if !math.IsNaN(pixel.Error) {
-			filled++
-		}
-	}
-	if crossed := 4 * 240; filled < crossed-20 || filled > crossed { // by a closed convex curve that touches all four sides
-		t.Errorf("%d pixels are filled", filled)
+	empty := len(slices.DeleteFunc(slices.Clone(m.Pixels), func(p Pixel) bool { return !math.IsNaN(p.Error) }))
+	if share := 1 - float64(empty)/float64(len(m.Pixels)); !(math.Abs(share-math.Pi/4) < 0.02) { // of an ellipse in its box
+		t.Errorf("%v of the pixels are filled", share)
 	}
 }

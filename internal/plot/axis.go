@@ -1,7 +1,6 @@
 package plot
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/evalgpu/evalgpu/internal/typeset"
 )
 
 // apply styles an axis, and makes it span the values with a share of their range to spare.
@@ -18,7 +19,7 @@ func (a Axis) apply(to *plot.Axis, values []float64, spare float64) {
 		// own label to lie near the end, and shrinks the plot for it.
 		to.Label.Text, to.Label.TextStyle.Font, to.Label.Padding = " ", face(fontSize), 2
 	}
-	to.Tick.Label.Font, to.Tick.Label.Handler = face(fontSize-1), powers{plot.DefaultTextHandler}
+	to.Tick.Label.Font, to.Tick.Label.Handler = face(fontSize-1), scripts{plot.DefaultTextHandler}
 	to.Tick.Length, to.Padding = 3, 0
 	forth, back := func(v float64) float64 { return v }, func(v float64) float64 { return v }
 	to.Tick.Marker = plot.TickerFunc(linearTicks)
@@ -41,7 +42,7 @@ func (a Axis) apply(to *plot.Axis, values []float64, spare float64) {
 	if a.Names != nil {
 		var ticks plot.ConstantTicks
 		for i, name := range a.Names {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: printable(name)})
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: printableLines(name)})
 		}
 		to.Min, to.Max, to.Tick.Marker, to.Tick.Label.Handler = -0.5, float64(len(ticks))-0.5, ticks, plot.DefaultTextHandler
 	}
@@ -87,7 +88,7 @@ func logTicks(lo, hi float64) (ticks []plot.Tick) {
 			if decades < 2 && (digit == 1 || digit == 2 || digit == 5) {
 				tick.Label = label(tick.Value)
 			} else if digit == 1 && e%every == 0 {
-				tick.Label = minus.Replace(fmt.Sprintf("10^%d", e))
+				tick.Label = power(e)
 			}
 			if tick.Value >= lo && tick.Value <= hi {
 				ticks = append(ticks, tick)
@@ -99,7 +100,9 @@ func logTicks(lo, hi float64) (ticks []plot.Tick) {
 
 var minus = strings.NewReplacer("-", "−")
 
-// label writes a round number, with ^ before an exponent.
+func power(e int) string { return "10" + typeset.Raise(minus.Replace(strconv.Itoa(e))) }
+
+// label writes a round number.
 func label(v float64) string {
 	if size := math.Abs(v); size == 0 {
 		return "0"
@@ -108,5 +111,5 @@ func label(v float64) string {
 	}
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', 12, 64), "e")
 	e, _ := strconv.Atoi(exponent)
-	return minus.Replace(fmt.Sprintf("%s×10^%d", strings.TrimSuffix(strings.TrimRight(mantissa, "0"), "."), e))
+	return minus.Replace(strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")) + "×" + power(e)
 }

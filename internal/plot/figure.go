@@ -15,6 +15,10 @@ type Figure struct {
 	Name   string
 	Title  string
 	Panels []Panel
+	// Notes go below the legend, and say how to read the figure.
+	Notes []string
+	// Names are those of the series that it compares. Their labels begin with them, and a colon or a new line.
+	Names []string
 }
 
 // A Panel is a pair of axes and what is drawn in them.
@@ -52,12 +56,17 @@ type Series struct {
 // Style is how a series is drawn.
 type Style int
 
-// The styles. Crosses are for points that are set aside, and a Ring points to a place.
+// The styles. A Trace is a faint line that only leads the eye from mark to mark. Crosses are for points
+// that are set aside. Dots are small marks of one shape, Bars and Limits stand beside them, and a Ring points to a place.
 const (
 	Marks Style = iota
 	Line
 	Dashed
+	Trace
 	Crosses
+	Dots
+	Bars
+	Limits
 	Ring
 )
 
@@ -80,11 +89,11 @@ var colours = []color.NRGBA{
 	{0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff},
 }
 
-// There are five shapes to six colours, so thirty series differ. Every other shape is open
+// Each round through the colours shifts the shapes, so 36 series differ. Every other shape is open
 // and larger, so that a series does not hide the one before it where they agree.
 var shapes = []draw.GlyphStyle{
 	{Shape: draw.CircleGlyph{}, Radius: 2}, {Shape: draw.SquareGlyph{}, Radius: 3.2}, {Shape: draw.PyramidGlyph{}, Radius: 2.5},
-	{Shape: draw.TriangleGlyph{}, Radius: 3.5}, {Shape: draw.BoxGlyph{}, Radius: 2},
+	{Shape: draw.TriangleGlyph{}, Radius: 3.5}, {Shape: draw.BoxGlyph{}, Radius: 1.8}, {Shape: draw.PlusGlyph{}, Radius: 3.5},
 }
 
 func (s Series) colour() color.NRGBA {

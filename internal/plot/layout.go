@@ -3,6 +3,7 @@ package plot
 import (
 	"image/color"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -20,6 +21,7 @@ const (
 	usableWidth            = columnWidth - 2*margin
 	singleHeight vg.Length = 165
 	sharedHeight vg.Length = 110
+	nameHeight   vg.Length = 20
 )
 
 // A strip is a part of the figure that has its whole width.
@@ -32,7 +34,7 @@ type strip struct {
 func (f Figure) strips() (strips []strip) {
 	title := plain(fontSize)
 	title.XAlign = text.XCenter
-	for _, line := range wrap(f.Title, title, usableWidth) {
+	for _, line := range wrap(f.Title, title, usableWidth, 2) {
 		strips = append(strips, strip{lineHeight, func(c draw.Canvas) { c.FillText(title, vg.Point{X: c.Center().X, Y: c.Min.Y}, line) }})
 	}
 	var plots []*plot.Plot
@@ -48,6 +50,7 @@ func (f Figure) strips() (strips []strip) {
 		} else if len(f.Panels) > 1 {
 			height = sharedHeight
 		}
+		height = max(height, 24+nameHeight*vg.Length(len(panel.Y.Names)))
 		strips = append(strips, strip{height + margin, func(c draw.Canvas) {
 			drawLabelled(draw.Crop(c, inset-insetOf(plots[i]), -margin, 0, -margin), plots[i], panel.X, panel.Y)
 		}})
@@ -55,7 +58,12 @@ func (f Figure) strips() (strips []strip) {
 			strips = append(strips, strip{scaleHeight, func(c draw.Canvas) { panel.Map.drawScale(draw.Crop(c, inset-margin, -margin, 0, -margin)) }})
 		}
 	}
-	return append(strips, f.legend()...)
+	strips = append(strips, f.legend()...)
+	small := plain(legendSize)
+	for _, line := range wrap(strings.Join(f.Notes, " "), small, usableWidth, 8) {
+		strips = append(strips, strip{lineHeight - 1.5, func(c draw.Canvas) { c.FillText(small, vg.Point{X: margin, Y: c.Min.Y - 1.5}, line) }})
+	}
+	return strips
 }
 
 func insetOf(p *plot.Plot) vg.Length {
@@ -90,7 +98,7 @@ func (f Figure) legend() []strip {
 	x := usableWidth
 	for _, panel := range f.Panels {
 		for _, s := range panel.Series {
-			for i, part := range wrap(s.Label, style, usableWidth-sampleWidth-3) {
+			for i, part := range wrap(s.Label, style, usableWidth-sampleWidth-3, 3) {
 				width := sampleWidth + 3 + style.Width(part)
 				if i > 0 || x+width > usableWidth {
 					lines, x = append(lines, nil), 0

@@ -101,7 +101,7 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 }
 
 func TestLabels(t *testing.T) {
-	for v, want := range map[float64]string{0.1 + 0.2: "0.3", -2e-5: "−2×10^−5", 1.5e7: "1.5×10^7", 20000: "20000", 1e-3: "0.001"} {
+	for v, want := range map[float64]string{0.1 + 0.2: "0.3", -2e-5: "−2×10⁻⁵", 1.5e7: "1.5×10⁷", 20000: "20000", 1e-3: "0.001"} {
 		if got := label(v); got != want {
 			t.Errorf("%v: got %q, want %q", v, got, want)
 		}

@@ -15,7 +15,7 @@ type drawn struct {
 	x, y Axis
 }
 
-func (s Series) isLine() bool { return s.Style == Line || s.Style == Dashed }
+func (s Series) isLine() bool { return s.Style == Line || s.Style == Dashed || s.Style == Trace }
 
 func (s Series) line() draw.LineStyle {
 	style := draw.LineStyle{Color: s.colour(), Width: 0.8}
@@ -25,6 +25,9 @@ func (s Series) line() draw.LineStyle {
 	if s.Style == Dashed {
 		style.Dashes = []vg.Length{3, 2}
 	}
+	if s.Style == Trace {
+		style.Width, style.Dashes = 0.5, []vg.Length{0.5, 1}
+	}
 	return style
 }
 
@@ -32,12 +35,24 @@ func (s Series) glyph() draw.GlyphStyle {
 	switch s.Style {
 	case Crosses:
 		return draw.GlyphStyle{Color: s.colour(), Radius: 3, Shape: draw.CrossGlyph{}}
+	case Dots:
+		return draw.GlyphStyle{Color: s.colour(), Radius: 1.5, Shape: draw.CircleGlyph{}}
+	case Bars:
+		return draw.GlyphStyle{Color: s.colour(), Radius: 5, Shape: bar{}}
+	case Limits:
+		return draw.GlyphStyle{Color: s.colour(), Radius: 2, Shape: draw.TriangleGlyph{}}
 	case Ring:
 		return draw.GlyphStyle{Color: s.colour(), Radius: 4, Shape: ring{}}
 	}
-	style := shapes[max(s.Colour, 0)%len(shapes)]
+	style := shapes[(max(s.Colour, 0)+s.Colour/len(colours))%len(shapes)]
 	style.Color = s.colour()
 	return style
+}
+
+type bar struct{}
+
+func (bar) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 0.8}, at.X, at.Y-style.Radius, at.X, at.Y+style.Radius)
 }
 
 // ring has a white rim, to stand out on a map.

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"image/color"
+	"math"
 	"strings"
 	"unicode"
 
@@ -9,6 +10,8 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/evalgpu/evalgpu/internal/typeset"
 )
 
 const fontSize, lineHeight vg.Length = 8, 10
@@ -18,7 +21,7 @@ func face(size vg.Length) font.Font {
 }
 
 func plain(size vg.Length) text.Style {
-	return text.Style{Color: color.Black, Font: face(size), Handler: plot.DefaultTextHandler}
+	return text.Style{Color: color.Black, Font: face(size), Handler: scripts{plot.DefaultTextHandler}}
 }
 
 // printable drops what XML cannot hold, and replaces signs that the font lacks.
@@ -34,17 +37,25 @@ func printable(s string) string {
 	}, s)
 }
 
-// wrap breaks text into at most two lines of the given width, and cuts what is left.
-func wrap(s string, style text.Style, width vg.Length) (lines []string) {
+func printableLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i := range lines {
+		lines[i] = printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// wrap breaks text into at most so many lines of the given width, and cuts what is left.
+func wrap(s string, style text.Style, width vg.Length, most int) (lines []string) {
 	rest := []rune(strings.TrimSpace(printable(s)))
-	for len(rest) > 0 && len(lines) < 2 {
+	for len(rest) > 0 {
 		n, space := 1, 0
 		for ; n < len(rest) && style.Width(string(rest[:n+1])) <= width; n++ {
 			if rest[n] == ' ' {
 				space = n
 			}
 		}
-		if n < len(rest) && len(lines) == 1 {
+		if n < len(rest) && len(lines) == most-1 {
 			return append(lines, string(rest[:max(n-2, 0)])+"…")
 		} else if n < len(rest) && space > n/4 {
 			n = space + 1
@@ -54,32 +65,38 @@ func wrap(s string, style text.Style, width vg.Length) (lines []string) {
 	return lines
 }
 
-// powers is a text handler that raises what follows a ^.
-type powers struct{ text.Handler }
+// scripts is a text handler that raises exponents and lowers indices.
+type scripts struct{ text.Handler }
 
-func raised(f font.Font) font.Font {
-	f.Size *= 0.8
+func atLevel(f font.Font, level int) font.Font {
+	if level != 0 {
+		f.Size *= 0.8
+	}
 	return f
 }
 
-func (h powers) Box(s string, f font.Font) (width, height, depth vg.Length) {
-	base, exponent, _ := strings.Cut(s, "^")
-	width, height, depth = h.Handler.Box(base, f)
-	more, _, _ := h.Handler.Box(exponent, raised(f))
-	return width + more, height, depth
+func (h scripts) Box(s string, f font.Font) (width, height, depth vg.Length) {
+	_, height, depth = h.Handler.Box(s, f)
+	for _, run := range typeset.Runs(s) {
+		more, _, _ := h.Handler.Box(run.Text, atLevel(f, run.Level))
+		width += more
+	}
+	return width, height, depth
 }
 
-func (h powers) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
-	base, exponent, _ := strings.Cut(s, "^")
-	whole, _, _ := h.Box(s, style.Font)
-	style.Handler = h.Handler
-	if exponent != "" && style.YAlign == text.YTop {
-		at.Y -= 0.25 * style.Font.Size // or the exponent would touch the ticks above it
+// Draw takes one line.
+func (h scripts) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
+	runs, whole := typeset.Runs(s), style
+	pen := vg.Point{X: vg.Length(style.XAlign) * style.Width(s), Y: vg.Length(style.YAlign) * style.Height(s)}
+	if len(runs) > 1 && style.YAlign == text.YTop && style.Rotation == 0 {
+		pen.Y -= 0.25 * style.Font.Size // or an exponent would touch the ticks above it
 	}
-	at.X, style.XAlign = at.X+vg.Length(style.XAlign)*whole, text.XLeft
-	h.Handler.Draw(c, base, style, at)
-	at.X += style.Width(base)
-	at.Y += style.Font.Size * (0.35 + 0.2*vg.Length(style.YAlign))
-	style.Font = raised(style.Font)
-	h.Handler.Draw(c, exponent, style, at)
+	sin, cos := math.Sincos(style.Rotation)
+	style.Handler, style.XAlign, style.YAlign = h.Handler, text.XLeft, text.YBottom
+	for _, run := range runs {
+		style.Font = atLevel(whole.Font, run.Level)
+		x, y := float64(pen.X), float64(pen.Y+whole.Font.Size*[]vg.Length{-0.13, 0, 0.38}[run.Level+1])
+		h.Handler.Draw(c, run.Text, style, at.Add(vg.Point{X: vg.Length(x*cos - y*sin), Y: vg.Length(x*sin + y*cos)}))
+		pen.X += style.Width(run.Text)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/formula"
 )
@@ -53,4 +54,38 @@ func simplest(v float64) float64 {
 		}
 	}
 	return math.Round(100*v) / 100
+}
+
+// TypicalExponent estimates the Hölder exponent, up to 2, at the median point of a set on a line. Nodes that
+// are graded towards a few cusps gain this rate, and for a target that is rough everywhere they gain nothing.
+func TypicalExponent(ctx context.Context, p problem.Problem) (Quantity, error) {
+	const order, samples = 2, 256
+	side, sample := p.Set.Bounds()[0], p.Set.Sample(samples, 0)
+	var points []Point
+	for level := 8; level <= 18; level++ {
+		step := math.Ldexp(side.Hi-side.Lo, -level)
+		var x, sizes []float64
+		for i := int64(0); i < sample.Len(); i += max(1, sample.Len()/samples) {
+			middle := min(max(domain.PointAt(sample, i)[0], side.Lo+step), side.Hi-step)
+			x = append(x, middle-step, middle, middle+step)
+		}
+		values := make([]float64, len(x))
+		if err := formula.Values(ctx, p.Target, x, values); err != nil {
+			return Quantity{}, err
+		}
+		for f := range slices.Chunk(values, 3) {
+			if size := math.Abs(f[0] - 2*f[1] + f[2]); size > 0x1p-44*math.Abs(f[1]) { // or it is rounding, on a straight stretch
+				sizes = append(sizes, size)
+			}
+		}
+		slices.Sort(sizes)
+		if len(sizes) > samples/4 {
+			points = append(points, Point{X: step, Y: sizes[len(sizes)/2]})
+		}
+	}
+	estimate := Quantity{order, Estimated}
+	if fit := Fit(points); fit.Fitted != nil {
+		estimate.Value = min(max(simplest(*fit.Fitted), 0), order)
+	}
+	return estimate, nil
 }

@@ -1,51 +1,69 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/evalgpu/evalgpu/internal/typeset"
 )
 
-// writeLaTeX needs no package, and works with every engine.
+// A page holds a table of so many points across, as LaTeX's article class does, and so many lines.
+const pageWidth, pageLines = 345, 45
+
+// writeLaTeX needs no package, and works with every engine. A table that is too wide or too
+// long for a page comes in several parts, and each repeats the keys.
 func writeLaTeX(w io.Writer, t Table) error {
 	var b strings.Builder
+	b.WriteString("\\begingroup\\footnotesize\\parindent0pt\\tabcolsep3pt\n")
+	page := layOut(t)
 	for _, fact := range t.Context {
-		fmt.Fprintf(&b, "\\noindent %s: \\texttt{%s}\\par\n", latexText(fact.Name), latexText(fact.Text))
+		fmt.Fprintf(&b, "{\\raggedright %s: %s\\par}\n", latexText(fact.Name), latexText(cmp.Or(fact.Printed, fact.Text)))
 	}
-	b.WriteString(`\noindent\begin{tabular}{`)
-	for column := range t.Columns {
-		if t.numeric(column) {
-			b.WriteString("r")
-		} else {
-			b.WriteString("l")
+	if page.shared != nil {
+		fmt.Fprintf(&b, "{\\raggedright in every row: %s\\par}\n", strings.Join(page.shared, "; "))
+	}
+	size, parts := page.parts()
+	for _, columns := range parts {
+		for first := 0; first == 0 || first < len(t.Rows); {
+			first = page.writePart(&b, size, columns, first)
 		}
 	}
-	b.WriteString("}\n\\hline\n")
-	for i, line := range t.lines(latexCell) {
-		fmt.Fprintf(&b, "%s \\\\\n", strings.Join(line, " & "))
-		if i == 0 {
-			b.WriteString("\\hline\n")
-		}
-	}
-	b.WriteString("\\hline\n\\end{tabular}\n")
 	for _, note := range t.Notes {
-		fmt.Fprintf(&b, "\\par\\noindent %s\n", latexText(note))
+		fmt.Fprintf(&b, "{\\raggedright %s\\par}\n", latexText(note))
 	}
+	b.WriteString("\\endgroup\n")
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-var (
-	decimal  = regexp.MustCompile(`^-?[\d.]+(e[+-]\d+)?$`)
-	exponent = regexp.MustCompile(`e\+?(-?)0*(\d+)$`)
-)
-
-func latexCell(c Cell) string {
-	if c.value == nil || !decimal.MatchString(c.Shown) {
-		return latexText(c.Shown)
+// writePart writes as many rows as a page holds, from the first on, and returns the next.
+func (p page) writePart(b *strings.Builder, size string, columns []column, first int) (next int) {
+	line := func(cell func(column) string) {
+		var cells []string
+		for _, c := range columns {
+			cells = append(cells, cell(c))
+		}
+		fmt.Fprintf(b, "%s \\\\\n", strings.Join(cells, " & "))
 	}
-	return "$" + exponent.ReplaceAllString(c.Shown, `\times10^{$1$2}`) + "$"
+	fmt.Fprintf(b, "\\smallskip{%s\\begin{tabular}{@{}", size)
+	for _, c := range columns {
+		b.WriteString(c.align)
+	}
+	b.WriteString("@{}}\n\\hline\n")
+	line(func(c column) string { return c.heading })
+	b.WriteString("\\hline\n")
+	next = first
+	for lines := 0; next < p.rows && lines < pageLines; next, lines = next+1, lines+1 {
+		if p.groups != nil && (next == first || p.groups[next] != p.groups[next-1]) {
+			fmt.Fprintf(b, "\\multicolumn{%d}{@{}l}{\\rlap{\\parbox[t]{\\linewidth}{\\raggedright\\itshape\\rule{0pt}{3ex}%s\\strut}}} \\\\\n", len(columns), p.groups[next])
+			lines += 2
+		}
+		line(func(c column) string { return c.cells[next] })
+	}
+	b.WriteString("\\hline\n\\end{tabular}}\\par\\smallskip\n")
+	return max(next, 1)
 }
 
 // Braces keep [ and * from being read as part of the \\ before them, and the others
@@ -56,13 +74,25 @@ var latexRunes = map[rune]string{
 	'[': "{[}", ']': "{]}", '*': "{*}", '-': "-{}", '`': "{`}", '\'': "'{}", '"': `\texttt{"}`,
 	'±': `$\pm$`, '×': `$\times$`, '·': `$\cdot$`, '−': `$-$`, '≥': `$\geq$`, '≤': `$\leq$`, '√': `$\surd$`,
 	'α': `$\alpha$`, 'ε': `$\varepsilon$`, 'ξ': `$\xi$`, 'π': `$\pi$`, 'σ': `$\sigma$`, 'ℝ': `$\mathbf{R}$`,
-	'²': `$^2$`, '³': `$^3$`, '₃': `$_3$`, '–': "--", '…': `\ldots{}`,
+	'≠': `$\neq$`, '–': "--", '…': `\ldots{}`,
 }
 
-// latexText writes by its number any character that pdfLaTeX's default fonts lack.
 func latexText(text string) string {
 	var b strings.Builder
-	for _, r := range oneLine(text) {
+	for _, run := range typeset.Runs(oneLine(text)) {
+		if run.Level == 0 {
+			b.WriteString(latexLetters(run.Text))
+		} else {
+			fmt.Fprintf(&b, "${}%c{%s}$", "_ ^"[run.Level+1], strings.ReplaceAll(run.Text, "−", "-"))
+		}
+	}
+	return b.String()
+}
+
+// latexLetters writes by its number any character that pdfLaTeX's default fonts lack.
+func latexLetters(text string) string {
+	var b strings.Builder
+	for _, r := range text {
 		if escaped, ok := latexRunes[r]; ok {
 			b.WriteString(escaped)
 		} else if r < 0x7f || r >= 'À' && r <= 'ÿ' && !strings.ContainsRune("ÐÞðþ", r) {

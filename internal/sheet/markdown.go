@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -26,7 +27,7 @@ func writeMarkdown(w io.Writer, t Table) error {
 		}
 		b.WriteString("|\n")
 	}
-	for _, note := range t.Notes {
+	for _, note := range slices.Concat(t.Notes, t.Advice) {
 		fmt.Fprintf(&b, "\n%s\n", markdownText(note))
 	}
 	_, err := io.WriteString(w, b.String())

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // A Table has as many cells in each row as it has columns.
@@ -19,18 +21,23 @@ type Table struct {
 	// Context is what all the rows share, such as the target. CSV repeats it in
 	// every row, so that files can be joined; the others put it above the table.
 	Context []Fact
-	// Notes go below the table, but not into CSV.
-	Notes []string
+	// Notes go below the table, but not into CSV. Advice follows them, but not into LaTeX either.
+	Notes, Advice []string
+	// Keys counts the first columns, which say what a row is. Minor names columns that a printed page does without.
+	Keys  int
+	Minor []string
 }
 
-// A Fact is a named piece of text.
-type Fact struct{ Name, Text string }
+// A Fact is a named piece of text. Printed, if set, is how a page shows it.
+type Fact struct{ Name, Text, Printed string }
 
 // A Cell is text or a number. The zero Cell is empty.
 type Cell struct {
 	// Shown is for readers. CSV has every digit of a number.
 	Shown string
 	value *float64
+	// direction is −1 for a lower bound and 1 for an upper one, which must be rounded that way.
+	direction float64
 }
 
 // Text returns a cell of text.
@@ -38,7 +45,7 @@ func Text(text string) Cell { return Cell{Shown: text} }
 
 // Whole returns a cell with an integer.
 func Whole[T int | int64](n T) Cell {
-	return Cell{strconv.FormatInt(int64(n), 10), new(float64(n))}
+	return Cell{Shown: strconv.FormatInt(int64(n), 10), value: new(float64(n))}
 }
 
 // Number returns a cell that shows v as format does, or an empty one if v is nil.
@@ -46,7 +53,19 @@ func Number(v *float64, format func(float64) string) Cell {
 	if v == nil {
 		return Cell{}
 	}
-	return Cell{format(*v), v}
+	return Cell{Shown: format(*v), value: v}
+}
+
+// Lower returns a cell that is never shown above v, or an empty one if v is nil.
+func Lower(v *float64) Cell { return bound(v, -1) }
+
+// Upper returns a cell that is never shown below v, or an empty one if v is nil.
+func Upper(v *float64) Cell { return bound(v, 1) }
+
+func bound(v *float64, direction float64) Cell {
+	c := Number(v, func(v float64) string { return numeral.Rounded(v, direction) })
+	c.direction = direction
+	return c
 }
 
 // Add appends a row.

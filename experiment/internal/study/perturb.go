@@ -1,4 +1,4 @@
-package compare
+package study
 
 import (
 	"cmp"
@@ -28,6 +28,18 @@ func noiseLevels() []float64 {
 type Perturbed struct {
 	SupLower []*float64 `json:"sup_lower"`
 	L2       []*float64 `json:"l2"`
+}
+
+// Perturbation is what noise on the weights does to a row's networks.
+type Perturbation struct {
+	// SupLower and L2 have an entry for each of Levels, over the draws of noise.
+	Levels   []float64       `json:"levels"`
+	SupLower []spread.Spread `json:"sup_lower"`
+	L2       []spread.Spread `json:"l2"`
+	// These are the largest level up to which an error stays within twice its own at
+	// level 0. A diverged run survives none.
+	SupSurvives spread.Spread `json:"sup_survives"`
+	L2Survives  spread.Spread `json:"l2_survives"`
 }
 
 // perturbSamples is the most points for one level.
@@ -89,4 +101,27 @@ func survived(draws []Perturbed, errorsOf func(Perturbed) []*float64) spread.Spr
 		}
 	}
 	return s
+}
+
+func (p Perturbed) incomplete() bool {
+	return len(p.SupLower) != len(noiseLevels()) || len(p.L2) != len(p.SupLower)
+}
+
+func perturbationOf(runs []*Run) *Perturbation {
+	p := &Perturbation{Levels: noiseLevels()}
+	var draws []Perturbed
+	for _, run := range runs {
+		draws = append(draws, run.Perturbed...)
+		if run.Report == nil {
+			none := make([]*float64, len(p.Levels))
+			draws = append(draws, Perturbed{none, none})
+		}
+	}
+	for i := range p.Levels {
+		p.SupLower = append(p.SupLower, spread.Of(draws, func(d Perturbed) *float64 { return d.SupLower[i] }))
+		p.L2 = append(p.L2, spread.Of(draws, func(d Perturbed) *float64 { return d.L2[i] }))
+	}
+	p.SupSurvives = survived(draws, func(d Perturbed) []*float64 { return d.SupLower })
+	p.L2Survives = survived(draws, func(d Perturbed) []*float64 { return d.L2 })
+	return p
 }

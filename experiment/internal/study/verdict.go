@@ -1,0 +1,192 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
+)
+
+// A Winner is the best series at one size.
+type Winner struct {
+	Size
+	Name string `json:"name"`
+	// Proved says that the win holds for the true sup errors, and not only for their lower ends.
+	Proved bool `json:"proved"`
+}
+
+// A contender is a series' row at some size.
+type contender struct {
+	name string
+	*Row
+}
+
+// contests returns the sizes at which several series have a row, and those rows.
+func (s *Summary) contests() (sizes []Size, at map[Size][]contender) {
+	at = map[Size][]contender{}
+	for _, c := range s.Curves {
+		for _, row := range c.Measured() {
+			at[row.Size] = append(at[row.Size], contender{c.Label(true), row})
+		}
+	}
+	listed := map[Size]bool{}
+	for _, e := range s.Plan.Entries {
+		if len(at[e.Size]) > 1 && !listed[e.Size] {
+			sizes, listed[e.Size] = append(sizes, e.Size), true
+		}
+	}
+	return sizes, at
+}
+
+// OrInfinite returns a figure for which nil means infinitely bad.
+func OrInfinite(v *float64) float64 {
+	if v == nil {
+		return math.Inf(1)
+	}
+	return *v
+}
+
+func (c contender) lower() float64 { return OrInfinite(c.SupLower.Median) }
+
+// JudgeSizes finds, for each error that was asked for, the construction with the fewest nonzeros.
+func (s *Summary) JudgeSizes() {
+	sizes, at := s.contests()
+	sizes = slices.DeleteFunc(sizes, func(size Size) bool { return size.Error == 0 })
+	for _, size := range sizes {
+		best := slices.MinFunc(at[size], func(a, b contender) int { return cmp.Compare(a.Nonzeros(), b.Nonzeros()) })
+		s.Winners = append(s.Winners, Winner{size, best.name, OrInfinite(best.SupUpper.Median) <= size.Error})
+	}
+	if s.Winners != nil {
+		s.Verdict = "The smallest network is that of " + s.wins(sizes) + "."
+	}
+}
+
+// JudgeErrors finds the least sup error at each size, and where training beats the series that is named.
+func (s *Summary) JudgeErrors(construction string) {
+	sizes, at := s.contests()
+	var unproved []Size
+	for _, size := range sizes {
+		ranked := slices.SortedStableFunc(slices.Values(at[size]), func(a, b contender) int { return cmp.Compare(a.lower(), b.lower()) })
+		if ranked[0].SupLower.Median == nil {
+			continue
+		}
+		proved := OrInfinite(ranked[0].SupUpper.Median) < ranked[1].lower()
+		s.Winners = append(s.Winners, Winner{size, ranked[0].name, proved})
+		if !proved {
+			unproved = append(unproved, size)
+		}
+	}
+	if s.Winners == nil {
+		return
+	}
+	s.Verdict = "The least sup error is that of " + s.wins(sizes)
+	if unproved != nil {
+		s.Verdict += ", though only by the lower ends" + where(unproved, sizes)
+	}
+	s.Verdict += "." + s.beaten(construction, sizes, at) + s.effort()
+}
+
+// wins reads as "a at N = 1 and 2, and of b at N = 4".
+func (s *Summary) wins(all []Size) string {
+	var clauses []string
+	for _, c := range s.Curves {
+		var won []Size
+		for _, w := range s.Winners {
+			if w.Name == c.Label(true) {
+				won = append(won, w.Size)
+			}
+		}
+		if won != nil {
+			clauses = append(clauses, c.Label(true)+where(won, all))
+		}
+	}
+	return strings.Join(clauses, ", and of ")
+}
+
+// beaten says which trained series have a smaller error than the construction, and where.
+func (s *Summary) beaten(construction string, all []Size, at map[Size][]contender) string {
+	var names, clauses []string
+	won := map[string][]Size{}
+	for _, size := range all {
+		i := slices.IndexFunc(at[size], func(c contender) bool { return c.name == construction })
+		for _, c := range at[size] {
+			if i < 0 || !c.Trained {
+				continue
+			}
+			if !slices.Contains(names, c.name) {
+				names = append(names, c.name)
+			}
+			if c.lower() < at[size][i].lower() {
+				won[c.name] = append(won[c.name], size)
+			}
+		}
+	}
+	for _, name := range names {
+		if won[name] != nil {
+			clauses = append(clauses, "by "+name+where(won[name], all))
+		}
+	}
+	switch {
+	case names == nil:
+		return ""
+	case clauses == nil:
+		return " No trained row beats the construction."
+	}
+	return " The construction is beaten " + english.OxfordWordSeries(clauses, "and") + "."
+}
+
+// effort says how much training the verdict is for.
+func (s *Summary) effort() string {
+	var optimizers, clauses []string
+	steps, seconds := map[string]int{}, map[string]float64{}
+	for _, c := range s.Curves {
+		for _, row := range c.Rows {
+			for _, run := range row.Each {
+				if run.Training == nil {
+					continue
+				}
+				name := string(run.Training.Options.Optimizer)
+				if !slices.Contains(optimizers, name) {
+					optimizers = append(optimizers, name)
+				}
+				steps[name], seconds[name] = max(steps[name], run.Training.Step), max(seconds[name], run.Seconds)
+			}
+		}
+	}
+	for _, name := range optimizers {
+		clauses = append(clauses, fmt.Sprintf("%s and %s s a run with %s", numeral.Plural(steps[name], "step"), numeral.Short(math.Ceil(10*seconds[name])/10), name))
+	}
+	if clauses == nil {
+		return ""
+	}
+	return " That holds for this much training only: up to " + strings.Join(clauses, ", and ") + "."
+}
+
+// where names some of all the sizes, by what varies among them. It is empty if there is only one.
+func where(some, all []Size) string {
+	if len(all) == 1 {
+		return ""
+	} else if len(some) == len(all) {
+		return " at every size"
+	}
+	name, value := "(N, L)", func(s Size) string { return fmt.Sprintf("(%d, %d)", s.N, s.L) }
+	switch {
+	case all[0].Error != 0:
+		name, value = "ε", func(s Size) string { return numeral.Short(s.Error) }
+	case !slices.ContainsFunc(all, func(s Size) bool { return s.L != all[0].L }):
+		name, value = "N", func(s Size) string { return strconv.Itoa(s.N) }
+	case !slices.ContainsFunc(all, func(s Size) bool { return s.N != all[0].N }):
+		name, value = "L", func(s Size) string { return strconv.Itoa(s.L) }
+	}
+	var values []string
+	for _, size := range some {
+		values = append(values, value(size))
+	}
+	return " at " + name + " = " + english.WordSeries(values, "and")
+}
