@@ -54,7 +54,8 @@ func Load(ctx context.Context, net *network.Network, target formula.Target, o Op
 	return Compile(ctx, node, o)
 }
 
-// Compile loads the result of [graph.Apply] or [graph.Error] on a device.
+// Compile loads the result of [graph.Apply] or [graph.Error] on a device. It also takes a piecewise
+// linear graph of Gorgonia's stock ops, which it reads as [graph.Network] does when no input is named.
 func Compile(ctx context.Context, node *gorgonia.Node, o Options) (*Program, error) {
 	if err := errors.Join(ctx.Err(), o.Validate()); err != nil {
 		return nil, err

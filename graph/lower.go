@@ -19,22 +19,16 @@ var serial uint32 // guarded by ir.Gorgonia
 func Points(g *gorgonia.ExprGraph, batch, dim int) *gorgonia.Node {
 	ir.Gorgonia.Lock()
 	defer ir.Gorgonia.Unlock()
-	return input(g, "points", gorgonia.WithShape(batch, dim))
+	return input(g, string(ir.PointsInput), gorgonia.WithShape(batch, dim))
 }
 
 // Apply returns the outputs of net at the rows of x, a float64 matrix. The
 // weights become inputs of the graph, sharing their memory with net.
 func Apply(net *network.Network, x *gorgonia.Node) (*gorgonia.Node, error) {
-	if x == nil {
-		return nil, ir.ErrNilNode
-	}
-	if err := net.Validate(); err != nil {
-		return nil, err
-	}
 	ir.Gorgonia.Lock()
 	defer ir.Gorgonia.Unlock()
-	if shape := x.Shape(); len(shape) != 2 || shape[1] != net.Inputs {
-		return nil, refusal.Errorf("the network needs points of shape [n, %d], not %v", net.Inputs, shape)
+	if err := fits(net, x); err != nil {
+		return nil, err
 	}
 	for i, layer := range net.Layers {
 		if layer.Outputs() == 0 { // a tensor cannot be empty
@@ -52,6 +46,19 @@ func Apply(net *network.Network, x *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 	}
 	return x, nil
+}
+
+func fits(net *network.Network, x *gorgonia.Node) error {
+	if x == nil {
+		return ir.ErrNilNode
+	}
+	if err := net.Validate(); err != nil {
+		return err
+	}
+	if shape := x.Shape(); len(shape) != 2 || shape[1] != net.Inputs {
+		return refusal.Errorf("the network needs points of shape [n, %d], not %v", net.Inputs, shape)
+	}
+	return nil
 }
 
 // Error returns |y − target(x)| for each row.

@@ -35,6 +35,18 @@ func Dense(layers ...DenseLayer) (*Network, error) {
 	return net, nil
 }
 
+// DenseEntries counts the entries of the layers' matrices, zeros too.
+func (n *Network) DenseEntries() (entries int) {
+	if n == nil {
+		return 0
+	}
+	inputs := n.Inputs
+	for _, layer := range n.Layers {
+		entries, inputs = entries+inputs*layer.Outputs(), layer.Outputs()
+	}
+	return entries
+}
+
 func (d DenseLayer) byRows(inputs int) (Layer, error) {
 	count := len(d.Weights) * inputs
 	if count > math.MaxInt32 {

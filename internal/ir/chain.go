@@ -26,22 +26,43 @@ type Link struct {
 	ReLU bool
 }
 
-// Read walks from node back to the points, taking the weights that the graph
-// holds now. It fails on any op that package graph did not make.
+// Read returns what a node computes, with the weights that the graph holds now.
+// Unless package graph made all its ops, it is rewritten as a network.
 func Read(node *gorgonia.Node) (*Chain, error) {
 	if node == nil {
 		return nil, ErrNilNode
 	}
 	Gorgonia.Lock()
 	defer Gorgonia.Unlock()
-	chain := &Chain{}
-	var points *gorgonia.Node
-	if o := OpOf(node); o.Kind == Error {
-		from := Operands(node)
-		chain.Target, node, points = o.Target, from[0], from[1]
+	var points []*gorgonia.Node
+	target := OpOf(node).Target
+	if OpOf(node).Kind == Error {
+		node, points = Operands(node)[0], Operands(node)[1:]
 	}
-	whole := &network.Network{}
-	for relu := false; node.Op() != nil; node = Operands(node)[0] {
+	links, net, start := ownLinks(node)
+	if len(Operands(start)) > 0 {
+		rewritten, err := rewriteFor(node, points)
+		if err != nil {
+			return nil, err
+		}
+		links, net = nil, rewritten
+		for i, layer := range net.Layers {
+			links = append(links, Link{layer, i < len(net.Layers)-1})
+		}
+	} else if len(links) == 0 || points != nil && points[0] != start {
+		return nil, refusal.Errorf("the node is not a network applied to the graph's points, nor its error at those points")
+	}
+	if err := net.Validate(); err != nil {
+		return nil, err
+	}
+	return &Chain{Inputs: net.Inputs, Links: links, Target: target, FitsFloat64: net.FitsFloat64()}, nil
+}
+
+// ownLinks walks back from a node through the layers that package graph made, to the node that they start from.
+// The network has their layers, whatever ReLUs are between them.
+func ownLinks(node *gorgonia.Node) (links []Link, net *network.Network, start *gorgonia.Node) {
+	net = &network.Network{}
+	for relu := false; ; node = Operands(node)[0] {
 		switch o := OpOf(node); o.Kind {
 		case ReLU:
 			relu = true
@@ -49,21 +70,13 @@ func Read(node *gorgonia.Node) (*Chain, error) {
 			layer := network.Layer{Start: o.Layer.Start, Columns: o.Layer.Columns}
 			layer.Weights, layer.Bias = Numbers(Operands(node)[1].Value()), Numbers(Operands(node)[2].Value())
 			layer.Weights.Values = layer.Weights.Values[:len(layer.Columns)*layer.Weights.Limbs]
-			chain.Links, relu = append(chain.Links, Link{layer, relu}), false
-			whole.Layers, whole.WordBits = append(whole.Layers, layer), max(whole.WordBits, o.Layer.WordBits)
+			links, relu = append(links, Link{layer, relu}), false
+			net.Layers, net.WordBits = append(net.Layers, layer), max(net.WordBits, o.Layer.WordBits)
+			net.Inputs = Operands(node)[0].Shape()[1]
 		default:
-			return nil, refusal.Errorf("the engine runs networks and their errors, not the op %v; use Gorgonia's tape machine for it", node.Op())
+			slices.Reverse(links)
+			slices.Reverse(net.Layers)
+			return links, net, node
 		}
 	}
-	if len(chain.Links) == 0 || points != nil && points != node {
-		return nil, refusal.Errorf("the node is not a network applied to the graph's points, nor its error at those points")
-	}
-	slices.Reverse(chain.Links)
-	slices.Reverse(whole.Layers)
-	chain.Inputs, whole.Inputs = node.Shape()[1], node.Shape()[1]
-	if err := whole.Validate(); err != nil {
-		return nil, err
-	}
-	chain.FitsFloat64 = whole.FitsFloat64()
-	return chain, nil
 }

@@ -1,5 +1,5 @@
-// Package ir is the compilers' view of a graph that package graph has built: the
-// chain of layers that a node computes, or the passes of a loss and its gradients.
+// Package ir is the compilers' view of a Gorgonia graph: the chain of layers that a node computes, or the
+// passes of a loss and its gradients. A graph of Gorgonia's stock ops becomes a chain through package rewrite.
 package ir
 
 import (

@@ -36,7 +36,12 @@ func ReadPasses(loss *gorgonia.Node, differentiate func(*gorgonia.Node) (paramet
 	}
 	Gorgonia.Lock()
 	outputs, labels := Operands(loss)[0], Operands(loss)[1]
+	_, _, start := ownLinks(outputs)
+	stock := len(Operands(start)) > 0
 	Gorgonia.Unlock()
+	if stock {
+		return nil, refusal.Errorf("the engine cannot train through the op %v; use Gorgonia's tape machine for it", start.Op())
+	}
 	chain, err := Read(outputs)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func graphOf(net *network.Network) *pb.GraphProto {
 		g.Node = append(g.Node, &pb.NodeProto{Name: output, OpType: op, Input: inputs, Output: []string{output}, Attribute: attributes})
 		return output
 	}
-	small := denseEntries(net) <= smallEntries
+	small := net.DenseEntries() <= smallEntries
 	x, inputs := "x", net.Inputs
 	for i, layer := range net.Layers {
 		name := func(part string) string { return fmt.Sprintf("layers.%d.%s", i, part) }
@@ -100,14 +100,6 @@ func graphOf(net *network.Network) *pb.GraphProto {
 		inputs = layer.Outputs()
 	}
 	return g
-}
-
-func denseEntries(net *network.Network) (entries int) {
-	inputs := net.Inputs
-	for _, layer := range net.Layers {
-		entries, inputs = entries+inputs*layer.Outputs(), layer.Outputs()
-	}
-	return entries
 }
 
 func rounded(n network.Numbers) []float64 {
