@@ -9,10 +9,12 @@ import (
 	"maps"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
+	"github.com/evalgpu/evalgpu/internal/filekind"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -88,6 +90,11 @@ func Decode(data []byte) (*Network, error) {
 	if err != nil {
 		return nil, refusal.Errorf("it is truncated, or not a safetensors file (%w); copy or construct it again", err)
 	}
+	for name := range header.Tensors() {
+		if header.Metadata()["format"] != formatName && strings.HasSuffix(name, "weight") {
+			return nil, refusal.Errorf("it is a state_dict, which has a model's weights but not its layers; %s", filekind.ExportStateDict)
+		}
+	}
 	n, err := fromMetadata(header.Metadata())
 	if err != nil {
 		return nil, err
@@ -108,7 +115,7 @@ func Decode(data []byte) (*Network, error) {
 
 func fromMetadata(meta map[string]string) (*Network, error) {
 	if meta["format"] != formatName {
-		return nil, refusal.Errorf("it is a safetensors file but not a network: its metadata lacks format = %s; if it has the weights of a PyTorch model, export that with torch.onnx.export", formatName)
+		return nil, refusal.Errorf("it is a safetensors file but not a network: its metadata lacks format = %s; if it has the weights of a model, export that model as .onnx", formatName)
 	}
 	number := func(key string) int {
 		v, _ := strconv.Atoi(meta[key]) // 0 stands for anything unreadable

@@ -17,8 +17,11 @@ func convertCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		size := net.Size()
-		return out.print(map[string]any{"network": size, "outputs": net.Outputs()}, func(page *page) {
+		size, own := net.Size(), net.ModelSize()
+		return out.print(map[string]any{"network": size, "model_size": own, "outputs": net.Outputs()}, func(page *page) {
+			if own != nil {
+				page.row("Model", "width "+numeral.Whole(own.Width)+", depth "+numeral.Whole(own.Depth)+", "+numeral.Plural(own.Parameters, "parameter"))
+			}
 			page.row("Network", numeral.Plural(size.Inputs, "input")+", "+numeral.Plural(net.Outputs(), "output")+", width "+numeral.Whole(size.Width)+
 				", depth "+numeral.Whole(size.Depth)+", "+numeral.Plural(size.Nonzeros, "nonzero weight"))
 			page.paragraph("Saved to %s.", args[1])

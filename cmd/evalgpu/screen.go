@@ -36,8 +36,16 @@ func (p *page) report(r *sup.Report) {
 	p.lowerBounds(r.LowerBounds)
 }
 
-// sizes sets the network beside what its theorem allows.
+// sizes sets the network beside what its theorem allows, or beside the model that it was rewritten from.
 func (p *page) sizes(r *sup.Report) {
+	if own := r.ModelSize; own != nil {
+		p.row("", "the model", "its ReLU form")
+		p.row("Width", numeral.Whole(own.Width), numeral.Whole(r.Network.Width))
+		p.row("Depth", numeral.Whole(own.Depth), numeral.Whole(r.Network.Depth))
+		p.row("Largest weight", "", numeral.Short(r.Network.MaxWeight))
+		p.row("Weights", numeral.Plural(own.Parameters, "parameter"), numeral.Whole(r.Network.Nonzeros)+" nonzero")
+		return
+	}
 	t, size := cmp.Or(r.Theorem, &guarantee.Theorem{}), r.Network
 	row := p.row
 	if t.Width == nil && t.Depth == nil && t.MaxWeight == nil && t.Error == nil {

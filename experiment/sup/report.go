@@ -16,6 +16,8 @@ type Report struct {
 	Target  string       `json:"target"`
 	Set     string       `json:"set"`
 	Network network.Size `json:"network"`
+	// ModelSize is set if Network is the ReLU form of an imported model that has another size.
+	ModelSize *network.ModelSize `json:"model_size,omitempty"`
 	// Theorem and Cells are set if a construction's guarantee holds.
 	Theorem *guarantee.Theorem `json:"theorem"`
 	Cells   *int64             `json:"cells"`
@@ -87,7 +89,7 @@ func Describe(r *construct.Result, target, set string) *Report {
 }
 
 func newReport(net *network.Network, p problem.Problem) *Report {
-	r := &Report{Target: "a Go function", Network: net.Size(), Notes: []string{}}
+	r := &Report{Target: "a Go function", Network: net.Size(), ModelSize: net.ModelSize(), Notes: []string{}}
 	if p.Spec != nil {
 		r.Target = p.Spec.Target
 	} else if text, ok := p.Target.(fmt.Stringer); ok {

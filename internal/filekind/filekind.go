@@ -27,9 +27,13 @@ func (k *Kind) NotNetwork() error {
 	return fmt.Errorf("it is %s; %s", k.name, cmp.Or(k.toNetwork, "a network is an .onnx file, or a .safetensors file from evalgpu"))
 }
 
+// ExportStateDict is the way from a state_dict to a network.
+const ExportStateDict = `in Python, load it into the model with model.load_state_dict, run torch.onnx.export(model.eval(), (example,), "model.onnx"), and give that file`
+
 var (
 	spreadsheet = &Kind{name: "a spreadsheet (xlsx or ods)", toPoints: "save the sheet as CSV"}
 	pytorch     = &Kind{"a PyTorch file", "save the tensor with numpy.save(path, tensor.numpy())", "export the model with torch.onnx.export, and give the .onnx file"}
+	stateDict   = &Kind{"a PyTorch state_dict, which has a model's weights but not its layers", pytorch.toPoints, ExportStateDict}
 	matlab      = &Kind{"a MATLAB .mat file", "save the matrix with writematrix(A, 'points.csv')", "export the network with exportONNXNetwork"}
 	keras       = &Kind{name: "a Keras model", toNetwork: "export it with model.export(path, format=\"onnx\"), and give the .onnx file"}
 	pickle      = &Kind{"a Python pickle", "load it in Python, and save the array with numpy.save", "load it in Python, and export the model as .onnx"}
@@ -65,7 +69,7 @@ func Of(file io.ReaderAt, size int64) *Kind {
 	for _, s := range signatures {
 		for _, prefix := range s.prefixes {
 			if strings.HasPrefix(head, prefix) && !isSafetensors(head) {
-				return s.kind
+				return s.kind.narrowed(io.NewSectionReader(file, 0, size))
 			}
 		}
 	}
@@ -81,11 +85,27 @@ func Of(file io.ReaderAt, size int64) *Kind {
 	if archive, err := zip.NewReader(file, size); err == nil {
 		for _, member := range archive.File {
 			if kind := members[path.Base(member.Name)]; kind != nil {
-				return kind
+				content, err := member.Open()
+				if err != nil {
+					return kind
+				}
+				defer content.Close()
+				return kind.narrowed(content)
 			}
 		}
 	}
 	return nil
+}
+
+// narrowed tells a state_dict from PyTorch's other files, by the names at the start of
+// its pickle. A whole model has the attribute _parameters, or TorchScript's classes.
+func (k *Kind) narrowed(pickled io.Reader) *Kind {
+	data, _ := io.ReadAll(io.LimitReader(pickled, 1<<12)) // what cannot be read has no names
+	names := string(data)
+	if k == pytorch && strings.Contains(names, "weight") && !strings.Contains(names, "_parameters") && !strings.Contains(names, "__torch__") {
+		return stateDict
+	}
+	return k
 }
 
 // A safetensors file begins with a length, which can look like a short signature.

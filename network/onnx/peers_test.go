@@ -79,10 +79,11 @@ func TestONNXRuntimeStaysInTheFloat32Bracket(t *testing.T) {
 	}
 }
 
+// ONNX Runtime must agree with the network, and stay within what is proved of a run in float32.
 func TestPyTorchModels(t *testing.T) {
 	cases := peer[map[string]struct{ X, Y [][]float64 }](t, nil, "export", t.TempDir())
-	if len(cases) != 6 {
-		t.Errorf("%d models, want 6", len(cases))
+	if len(cases) < 38 {
+		t.Errorf("%d models, want 38, and more with the newer exporter", len(cases))
 	}
 	for path, c := range cases {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -90,7 +91,16 @@ func TestPyTorchModels(t *testing.T) {
 			must(t, err)
 			for i, x := range c.X {
 				agree(t, reference.Float64(net, x), c.Y[i], 1e-5)
+				for k, y := range c.Y[i] {
+					one, err := net.Output(k + 1)
+					must(t, err)
+					exact := reference.Float64(one, x)
+					agree(t, []float64{y}, exact, distanceBound(t, one, exact[0], domain.PointBox(x), true))
+				}
 			}
 		})
 	}
 }
+
+// Refusals is for a test outside the package, which can import netfile.
+var Refusals = peer[map[string][]string]
