@@ -2,10 +2,15 @@ package main
 
 import (
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/evalgpu/evalgpu/experiment/compare"
+	"github.com/evalgpu/evalgpu/experiment/sup"
 )
 
 func smallComparison(more ...string) []string {
@@ -106,4 +111,36 @@ func TestBadComparisonsAndRegressionsLeaveNoFolder(t *testing.T) {
 			t.Fatalf("%q left a folder", args)
 		}
 	}
+}
+
+func TestCompareTakesListsAndNamesItsLayers(t *testing.T) {
+	training := []string{"--target", "x^2", "--steps", "40", "--batch", "16", "--samples", "500", "--prove=false", "--seed", "3"}
+	s := decoded[compare.Summary](t, slices.Concat([]string{"compare", "-N", "1,2,4", "-L", "2", "--seeds", "1"}, training)...)
+	if len(s.Rows) != 3*len(s.Rates) || len(s.Winners) != 3 || !strings.Contains(s.Verdict, "40 steps") {
+		t.Fatalf("%d rows, %d rates, and %q", len(s.Rows), len(s.Rates), s.Verdict)
+	}
+	// A chord of x² is off by a quarter of its length squared, and has two weights.
+	if r := s.Rates[compare.Interpolation].Nonzeros; !(math.Abs(*r.Fitted+2) < 1e-6) || *r.Predicted != -2 {
+		t.Errorf("interpolation has the rate %v", r)
+	}
+	remade := 0
+	for _, row := range s.Rows {
+		if row.Hidden == "" || row.N != 1 {
+			continue
+		}
+		run := row.Each[0]
+		again := decoded[sup.Report](t, slices.Concat([]string{"train", "--hidden", row.Hidden, "--optimizer", string(run.Training.Options.Optimizer)}, training)...)
+		remade++
+		if *again.Sup.Lower != *run.Report.Sup.Lower || again.Network != run.Report.Network {
+			t.Errorf("%s has the error %v, and --hidden %s has %v", row.Name, *run.Report.Sup.Lower, row.Hidden, *again.Sup.Lower)
+		}
+	}
+	if remade != len(s.Rates)-3 {
+		t.Errorf("%d rows name their layers", remade)
+	}
+}
+
+func TestAListWhereOneValueIsExpected(t *testing.T) {
+	refuses(t, `eval takes one value for -N, and "2,4" is a list or has a decimal comma; for a list use compare or sweep`, "eval", "--target", "x", "-N", "2,4", "-L", "1")
+	refuses(t, "compare takes one value for --steps", smallComparison("--steps", "10,20")...)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/sweep"
 )
@@ -228,4 +229,82 @@ func TestPlotFlag(t *testing.T) {
 		}
 		refuses(t, "cannot write", append(args, "--plot", filepath.Join(path, "figure.svg"))...)
 	}
+}
+
+// These folders were left half done by the first version, whose commands are repeated here.
+func TestFoldersOfVersion1Resume(t *testing.T) {
+	for folder, args := range map[string][]string{
+		"compare-v1":    {"compare", "--target", "sin(3*x)", "--error", "1e-2", "--seeds", "1", "--steps", "4", "--batch", "16", "--samples", "500"},
+		"sweep-half-v1": {"sweep", "--target", "sin(3*x)", "--method", "smooth", "--smoothness", "1,2", "-N", "2,4,8", "-L", "2", "--samples", "500"},
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS("testdata/"+folder)); err != nil {
+			t.Fatal(err)
+		}
+		before := storedResults(dir)
+		if out := succeeds(t, "report", dir); !strings.Contains(out, "Incomplete") {
+			t.Errorf("%s:\n%s", folder, out)
+		}
+		result := decoded[struct{ Rows, Missing []any }](t, append(args, "-o", dir)...)
+		after := storedResults(dir)
+		for name := range before {
+			if after[name] != before[name] {
+				t.Errorf("%s: %s was done again", folder, name)
+			}
+		}
+		if len(result.Missing) > 0 || len(result.Rows) != len(after) || len(after) <= len(before) {
+			t.Errorf("%s: %d rows from %d results, and missing %v", folder, len(result.Rows), len(after), result.Missing)
+		}
+	}
+}
+
+func trainedSweep(more ...string) []string {
+	return append([]string{"sweep", "--target", "sin(2*pi*x)", "--hidden", "4x2", "--hidden", "8,6", "--hidden", "16x2", "--seeds", "2", "--steps", "30", "--samples", "500"}, more...)
+}
+
+func TestTrainedNetworksAreASeries(t *testing.T) {
+	s := decoded[sweep.Summary](t, trainedSweep("-N", "1", "-L", "1", "--optimizer", "adam,sgd")...)
+	if len(s.Series) != 3 || len(s.Rows) != 1+2*3*2 || s.Series[2].Optimizer != "sgd" || s.Series[1].Nonzeros.Points != 3 || s.Series[1].Nonzeros.Predicted != nil {
+		t.Fatalf("%d rows, and the series %+v", len(s.Rows), s.Series)
+	}
+	if row := s.Rows[4]; row.Hidden != "8,6" || row.Training.Options.Seed != 1 || row.Network.Width != 8 || row.Sup.Upper == nil {
+		t.Errorf("got %+v", row)
+	}
+	refuses(t, "give their layers with --hidden", smallSweep("--seeds", "2")...)
+	refuses(t, "no optimizer", trainedSweep("--optimizer", "adam,luck")...)
+	refuses(t, "not both", smallSweep("--error", "0.1")...)
+}
+
+func TestReportOverlaysFolders(t *testing.T) {
+	dir := t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	succeeds(t, smallSweep("-o", in("built"))...)
+	succeeds(t, trainedSweep("-o", in("short"))...)
+	succeeds(t, trainedSweep("-o", in("longer"), "--steps", "40")...)
+	succeeds(t, trainedSweep("-o", in("other"), "--target", "x*x*pi")...)
+	labels := func(dirs ...string) (all []string) {
+		for _, s := range decoded[report.OverlayResult](t, append([]string{"report"}, dirs...)...).Series {
+			all = append(all, s.Label)
+		}
+		return all
+	}
+	if got := labels(in("built"), in("short"), in("longer")); !slices.Equal(got, []string{"constructed", "trained with adam (short)", "trained with adam (longer)"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := labels(in("built"), in("other")); !slices.Equal(got, []string{"constructed for sin(2πx)", "trained with adam for xxπ"}) {
+		t.Errorf("got %q", got)
+	}
+	succeeds(t, "report", in("built"), in("short"), "--title", "My <title>", "--ylabel", "ε", "--label", "", "--label", "Adam")
+	svg, _ := os.ReadFile(in("built/report/overlay.svg"))
+	for _, text := range []string{"My &lt;title&gt;", "ε", "constructed: fitted", "Adam: ", "nonzero weights"} {
+		if !strings.Contains(string(svg), ">"+text) {
+			t.Errorf("the figure does not say %q", text)
+		}
+	}
+	refuses(t, "named twice", "report", in("built"), in("built")+"/")
+	refuses(t, "report on it alone", "report", in("built"), "testdata/regress-v1")
+	if status, _, stderr := execute(t, "report", in("built"), "--label", "a", "--label", "b"); status != 2 || !strings.Contains(stderr, "--label names 2 series") {
+		t.Errorf("exit status %d: %s", status, stderr)
+	}
+	refuses(t, "with --plot", smallSweep("--title", "a")...)
 }

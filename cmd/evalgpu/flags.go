@@ -71,8 +71,19 @@ func addReadFlags(flags *pflag.FlagSet, o *domain.ReadOptions) {
 	})
 }
 
-// addPlotFlag adds --plot, and the flags for the figure's words.
+// addPlotFlag is for a command that draws only if it is given a file.
 func addPlotFlag(cmd *cobra.Command, o *report.Plot) {
+	addFigureFlags(cmd, o)
+	cmd.Args = cobra.MatchAll(cmd.Args, func(*cobra.Command, []string) error {
+		if o.File == "" && (o.Title != nil || len(o.XLabel)+len(o.YLabel)+len(o.Label) > 0) {
+			return errors.New("a title or a label is for a figure; name its file with --plot")
+		}
+		return nil
+	})
+}
+
+// addFigureFlags adds --plot, and the flags for the figure's words.
+func addFigureFlags(cmd *cobra.Command, o *report.Plot) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.File, "plot", "", "draw a figure in this .png, .svg or .pdf `file`")
 	_ = cmd.MarkFlagFilename("plot", "png", "svg", "pdf")

@@ -24,7 +24,7 @@ func reportCommand() *cobra.Command {
 	var o evalgpu.ReportOptions
 	cmd.Flags().StringVarP(&o.Out, "out", "o", "", "save every table and figure, in every format, in this `folder` (default report in the first FOLDER, if no other output is asked for)")
 	formatName := cmd.Flags().String("format", "", "print the main table as csv, markdown or latex")
-	addPlotFlag(cmd, &o.Plot)
+	addFigureFlags(cmd, &o.Plot)
 	addLabelFlag(cmd, &o.Plot)
 	out := addOutputFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "json")

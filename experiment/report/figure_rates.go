@@ -33,7 +33,9 @@ func slopeLines(marks plot.Series, r fit.Rate) (lines []plot.Series) {
 		return nil
 	}
 	if r.Predicted != nil {
-		lines = append(lines, slopeLine(marks.X, marks.Y, *r.Predicted, marks.Colour))
+		line := slopeLine(marks.X, marks.Y, *r.Predicted, marks.Colour)
+		line.Bold = true
+		lines = append(lines, line)
 	}
 	if r.Shown().Fitted != nil {
 		line := slopeLine(marks.X, marks.Y, *r.Fitted, marks.Colour)
@@ -125,7 +127,7 @@ func (v studyView) rateFigure(name string, axes ...sizeAxis) Figure {
 		seeds = max(seeds, r.Runs)
 	}
 	if seeds > 1 {
-		figure.Notes = append(figure.Notes, fmt.Sprintf("A trained network's mark is the median of %d seeds, and its band spans them.", seeds))
+		figure.Notes = append(figure.Notes, fmt.Sprintf("A trained network's mark is the median of %d seeds, and its band or whisker spans them.", seeds))
 	}
 	figure.Panels[0].Series = append(figure.Panels[0].Series, v.legend(axes)...)
 	return figure
@@ -198,9 +200,9 @@ func curveSeries(c *study.Curve, axis sizeAxis, colour int) (below, marks []plot
 		}
 	}
 	trace := plot.Series{Style: plot.Trace, Colour: colour, X: fitted.X, Y: fitted.Y, Low: low, High: high}
-	if len(slices.Compact(slices.Clone(fitted.X))) == 1 { // a band would have no breadth
+	if r := axis.rateOf(c).Shown(); !c.Spans(axis.sizeOf) { // a band would have no breadth
 		fitted.Low, fitted.High = low, high
-	} else if !c.Crossed() {
+	} else if !c.Crossed() && (r.Fitted == nil || r.Predicted == nil) {
 		below = append(below, trace)
 	}
 	return slices.Concat(below, slopeLines(fitted, axis.rateOf(c)), []plot.Series{rings}), []plot.Series{fitted, floor}

@@ -66,7 +66,7 @@ func (v studyView) spreadFigure(name string) Figure {
 		bracket.Series = append(bracket.Series, upper)
 	}
 	mean := unlabelled(v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 }))
-	return Figure{Name: name, Title: v.title, Names: v.names(), Panels: []plot.Panel{bracket, mean}, Notes: []string{"Each mark is one run. Below a name are its width × depth and its nonzero weights."}}
+	return Figure{Name: name, Title: v.title, Names: v.names(), Panels: []plot.Panel{bracket, mean}, Notes: []string{"Each dot is one run. Sizes are width × depth, and nonzero weights W."}}
 }
 
 // spreadPanel names the runs that failed, since a diverged one has no mark.
@@ -75,7 +75,7 @@ func (v studyView) spreadPanel(label string, figure func(*sup.Report) *float64) 
 	for colour, r := range v.largest {
 		l := lane{name: v.label(v.Curves[colour]) + "\n", colour: colour}
 		if r.Network != nil {
-			l.name += fmt.Sprintf("%d × %d, %s", r.Network.Width, r.Network.Depth, numeral.Whole(r.Network.Nonzeros))
+			l.name += fmt.Sprintf("%d × %d, W = %s", r.Network.Width, r.Network.Depth, numeral.Whole(r.Network.Nonzeros))
 		}
 		if failed := r.Dead + r.Diverged; failed > 0 {
 			l.name += fmt.Sprintf(" (%d failed)", failed)

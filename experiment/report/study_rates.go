@@ -15,6 +15,7 @@ import (
 func (v studyView) rateTable() Table {
 	k := v.keyer()
 	t := v.table("rates", k.series(&study.Curve{}), "rate against", "fitted", "± 95%", "predicted", "points", "prediction")
+	t.Keys = len(k.series(&study.Curve{}).names) + 1
 	about := map[string][]string{} // the series that a note concerns
 	for _, c := range v.Curves {
 		notes := predictionNotes(c)
@@ -42,8 +43,6 @@ func (v studyView) rateTable() Table {
 
 // ratesOf yields the rates that a table shows of a series, by what they are against.
 func (v studyView) ratesOf(c *study.Curve) func(func(string, fit.Rate) bool) {
-	rows := c.Measured()
-	valuesVary := slices.ContainsFunc(rows, func(r *study.Row) bool { return r.Values != rows[0].Values })
 	inDetail := c.ByTheorem && c.Row == ""
 	fitted := inDetail && c.Size.Fitted != nil
 	both := fitted && c.Crossed()
@@ -59,7 +58,7 @@ func (v studyView) ratesOf(c *study.Curve) func(func(string, fit.Rate) bool) {
 			{"L alone", &c.L, both},
 			{"nonzeros", &c.Nonzeros, fitted || !inDetail},
 			{"W·ln W at a fixed L", c.FixedDepth, fitted && c.FixedDepth != nil && c.FixedDepth.Fitted != nil},
-			{"values seen", &c.ValuesSeen, v.named() && valuesVary},
+			{"values seen", &c.ValuesSeen, v.named() && c.Spans((*study.Row).ValuesSeen)},
 		} {
 			if r.shown && !yield(r.against, *r.rate) {
 				return

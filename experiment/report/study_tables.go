@@ -195,7 +195,7 @@ func (v studyView) rowNotes() (notes []string) {
 		score := r.Score()
 		note(r.Runs > 1, fmt.Sprintf("A trained row has the medians over its %d seeds.", r.Runs))
 		note(v.named(), "Values counts those of the target, and of its derivatives, that a network was made from.")
-		note(r.Hidden != "", "`Hidden`, with a run's seed and the same options, trains its network again.")
+		note(r.Hidden != "", "Training with a row's layers as `Hidden`, its `Optimizer` and a run's `Seed` makes that network again.")
 		note(r.Floor && v.hasRates(), "A row at the floor of the arithmetic has an error that its size does not set, and stays out of the fits.")
 		note(r.Repeat, "Sizes that give the same network count once in the fits, at the smallest of them.")
 		note(score.Norm != "sup" && score.Norm != "", "Without smoothing the sup error does not fall, so the rate is that of the "+score.Norm+" error.")

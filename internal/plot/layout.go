@@ -13,15 +13,16 @@ import (
 )
 
 const (
-	columnWidth            = 3.4 * vg.Inch
-	margin       vg.Length = 4
-	sampleWidth  vg.Length = 14
-	scaleHeight  vg.Length = 34
-	legendSize             = fontSize - 1
-	usableWidth            = columnWidth - 2*margin
-	singleHeight vg.Length = 165
-	sharedHeight vg.Length = 110
-	nameHeight   vg.Length = 20
+	columnWidth             = 3.4 * vg.Inch
+	margin        vg.Length = 4
+	sampleWidth   vg.Length = 14
+	scaleHeight   vg.Length = 34
+	legendSize              = fontSize - 1
+	usableWidth             = columnWidth - 2*margin
+	singleHeight  vg.Length = 165
+	sharedHeight  vg.Length = 110
+	crowdedHeight vg.Length = 200
+	nameHeight    vg.Length = 20
 )
 
 // A strip is a part of the figure that has its whole width.
@@ -49,6 +50,9 @@ func (f Figure) strips() (strips []strip) {
 			height = 24 + (usableWidth-inset)*vg.Length(min(max((m.YMax-m.YMin)/(m.XMax-m.XMin), 0.4), 1.25))
 		} else if len(f.Panels) > 1 {
 			height = sharedHeight
+		}
+		if len(f.Panels) == 1 && len(f.Names) > 3 {
+			height = crowdedHeight
 		}
 		height = max(height, 24+nameHeight*vg.Length(len(panel.Y.Names)))
 		strips = append(strips, strip{height + margin, func(c draw.Canvas) {

@@ -23,7 +23,7 @@ func (s Series) line() draw.LineStyle {
 		style.Width *= 2
 	}
 	if s.Style == Dashed {
-		style.Dashes = []vg.Length{3, 2}
+		style.Width, style.Dashes = min(style.Width, 1.3), []vg.Length{3, 3}
 	}
 	if s.Style == Trace {
 		style.Width, style.Dashes = 0.5, []vg.Length{0.5, 1}

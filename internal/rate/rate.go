@@ -87,9 +87,10 @@ func centred(points []Point) (x, y []float64, groups, sizes int) {
 	return x, y, len(all), sizes
 }
 
-// Shown returns the rate as a reader should see it: without a fit, if that is inconclusive.
+// Shown returns the rate as a reader should see it: without a fit, if that says nothing.
+// A slope near 0 with a narrow margin is inconclusive in its sign, but does say that the error hardly falls.
 func (r Rate) Shown() Rate {
-	if !r.Inconclusive {
+	if !r.Inconclusive || *r.Margin <= 1 {
 		return r
 	}
 	why := fmt.Sprintf("the points allow any slope from %.2f to %.2f", *r.Fitted-*r.Margin, *r.Fitted+*r.Margin)

@@ -10,19 +10,19 @@ import (
 )
 
 // A page holds a table of so many points across, as LaTeX's article class does, and so many lines.
-const pageWidth, pageLines = 345, 45
+const pageWidth, pageLines = 345, 42
 
 // writeLaTeX needs no package, and works with every engine. A table that is too wide or too
 // long for a page comes in several parts, and each repeats the keys.
 func writeLaTeX(w io.Writer, t Table) error {
 	var b strings.Builder
-	b.WriteString("\\begingroup\\footnotesize\\parindent0pt\\tabcolsep3pt\n")
+	b.WriteString("\\begingroup\\footnotesize\\parindent0pt\\tabcolsep3pt\\def\\arraystretch{1.15}\n")
 	page := layOut(t)
 	for _, fact := range t.Context {
-		fmt.Fprintf(&b, "{\\raggedright %s: %s\\par}\n", latexText(fact.Name), latexText(cmp.Or(fact.Printed, fact.Text)))
+		fmt.Fprintf(&b, "{\\raggedright %s: %s\\par}\\nobreak\n", latexText(fact.Name), latexText(cmp.Or(fact.Printed, fact.Text)))
 	}
 	if page.shared != nil {
-		fmt.Fprintf(&b, "{\\raggedright in every row: %s\\par}\n", strings.Join(page.shared, "; "))
+		fmt.Fprintf(&b, "{\\raggedright in every row: %s\\par}\\nobreak\n", strings.Join(page.shared, "; "))
 	}
 	size, parts := page.parts()
 	for _, columns := range parts {
@@ -47,7 +47,7 @@ func (p page) writePart(b *strings.Builder, size string, columns []column, first
 		}
 		fmt.Fprintf(b, "%s \\\\\n", strings.Join(cells, " & "))
 	}
-	fmt.Fprintf(b, "\\smallskip{%s\\begin{tabular}{@{}", size)
+	fmt.Fprintf(b, "\\vskip3pt{%s\\begin{tabular}{@{}", size)
 	for _, c := range columns {
 		b.WriteString(c.align)
 	}
@@ -55,11 +55,16 @@ func (p page) writePart(b *strings.Builder, size string, columns []column, first
 	line(func(c column) string { return c.heading })
 	b.WriteString("\\hline\n")
 	next = first
-	for lines := 0; next < p.rows && lines < pageLines; next, lines = next+1, lines+1 {
+	for lines := 0; next < p.rows && lines < pageLines; next++ {
 		if p.groups != nil && (next == first || p.groups[next] != p.groups[next-1]) {
 			fmt.Fprintf(b, "\\multicolumn{%d}{@{}l}{\\rlap{\\parbox[t]{\\linewidth}{\\raggedright\\itshape\\rule{0pt}{3ex}%s\\strut}}} \\\\\n", len(columns), p.groups[next])
-			lines += 2
+			lines += 1 + linesOf(p.groups[next], 80)
 		}
+		height := 1
+		for _, c := range columns {
+			height = max(height, c.lines[next])
+		}
+		lines += height
 		line(func(c column) string { return c.cells[next] })
 	}
 	b.WriteString("\\hline\n\\end{tabular}}\\par\\smallskip\n")

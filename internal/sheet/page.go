@@ -24,8 +24,9 @@ type page struct {
 type column struct {
 	heading, align string
 	cells          []string
-	// width is an estimate in points, for 8-point type.
+	// width is an estimate in points, for 8-point type, and lines one of each cell's height.
 	width float64
+	lines []int
 }
 
 // A digit is about so wide in 8-point type. Text of more than longText characters is broken into lines.
@@ -91,6 +92,7 @@ func (t Table) column(i int) column {
 	number := t.notation(i)
 	for _, row := range t.Rows {
 		text, length := latexText(row[i].Shown), utf8.RuneCountInString(row[i].Shown)
+		c.lines = append(c.lines, linesOf(row[i].Shown, longText))
 		if row[i].isFinite() {
 			text, length = number(row[i])
 		} else if length > longText {
@@ -99,6 +101,11 @@ func (t Table) column(i int) column {
 		c.cells, c.width = append(c.cells, text), max(c.width, digitWidth*float64(length))
 	}
 	return c
+}
+
+// linesOf is about how many lines of so many characters a text takes, since it breaks only between words.
+func linesOf(text string, length int) int {
+	return 1 + (utf8.RuneCountInString(text)-1)/length*3/2
 }
 
 func (c Cell) isFinite() bool { return c.value != nil && math.Abs(*c.value) <= math.MaxFloat64 }

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"encoding/csv"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,4 +75,36 @@ func TestLaTeXCompiles(t *testing.T) {
 	if log, err := exec.Command("pdflatex", "-halt-on-error", "-output-directory", dir, filepath.Join(dir, "t.tex")).CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, log)
 	}
+}
+
+// Each column has one notation, and a bound stays on its side.
+func TestLaTeXHasOnePrecisionInAColumn(t *testing.T) {
+	table := Table{Columns: []string{"n", "lower", "upper", "same", "slope"}, Notes: []string{"A note."}, Advice: []string{"Use a flag."}}
+	for _, r := range [][4]float64{{1200000, 0.12399, 0.099951, -1}, {7, 0.01, 1.0001e-9, 0.25}} {
+		table.Add(Whole(int(r[0])), Lower(&r[1]), Upper(&r[2]), Text("yes"), Number(&r[3], func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) }))
+	}
+	var b strings.Builder
+	_ = writeLaTeX(&b, table)
+	for text, want := range map[string]bool{
+		`$1\,200\,000$ & $0.1239$ & $1.00{\times}10^{-1}$ & $-1.00$ \\`: true,
+		`$7$ & $0.0100$ & $1.01{\times}10^{-9}$ & $0.25$ \\`:            true,
+		"in every row: same: yes":                                       true, "A note.": true, "flag": false,
+	} {
+		if strings.Contains(b.String(), text) != want {
+			t.Errorf("%q in\n%s", text, &b)
+		}
+	}
+}
+
+func TestARoundedBoundIsStillOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		v := math.Pow(10, rapid.Float64Range(-3, 3).Draw(t, "log"))
+		for _, format := range []byte("ef") {
+			lower, _ := strconv.ParseFloat(Lower(&v).rounded(format, 5), 64)
+			upper, _ := strconv.ParseFloat(Upper(&v).rounded(format, 5), 64)
+			if !(lower <= v && v <= upper && upper-lower <= 1.1e-5*max(v, 1)) {
+				t.Fatalf("%v is written between %v and %v", v, lower, upper)
+			}
+		}
+	})
 }

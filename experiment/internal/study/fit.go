@@ -68,6 +68,17 @@ func (c *Curve) Measured() []*Row {
 	return slices.DeleteFunc(slices.Clone(c.Rows), func(r *Row) bool { return r.Runs == 0 })
 }
 
+// Spans reports whether a measure of size differs by a quarter or more among the rows.
+func (c *Curve) Spans(size func(*Row) float64) bool {
+	least, most := math.Inf(1), 0.0
+	for _, row := range c.Rows {
+		if size(row) > 0 {
+			least, most = min(least, size(row)), max(most, size(row))
+		}
+	}
+	return most >= 1.25*least
+}
+
 // Crossed reports whether both N and L vary, so that the rows lie on no one path.
 func (c *Curve) Crossed() bool {
 	first := c.Rows[0]
@@ -168,6 +179,9 @@ func (c *Curve) against(size func(*Row) float64, group func(*Row) int) rate.Rate
 		}
 	}
 	fit := rate.Fit(points)
+	if fit.Fitted != nil && !c.Spans(size) {
+		fit = rate.Rate{Points: len(points), Why: "the sizes hardly differ"}
+	}
 	without := func(count int, which string) {
 		if fit.Fitted == nil && count > 0 {
 			fit.Why += fmt.Sprintf(", without the %d %s", count, which)

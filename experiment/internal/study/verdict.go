@@ -63,41 +63,61 @@ func (s *Summary) JudgeSizes() {
 		s.Winners = append(s.Winners, Winner{size, best.name, OrInfinite(best.SupUpper.Median) <= size.Error})
 	}
 	if s.Winners != nil {
-		s.Verdict = "The smallest network is that of " + s.wins(sizes) + "."
+		s.Verdict = "The smallest network is that of " + s.wins(s.Winners, sizes) + "."
 	}
 }
 
 // JudgeErrors finds the least sup error at each size, and where training beats the series that is named.
 func (s *Summary) JudgeErrors(construction string) {
 	sizes, at := s.contests()
+	// A larger network's win says less, so the networks no larger than the construction have a contest of their own.
 	var unproved []Size
+	var noLarger []Winner
 	for _, size := range sizes {
-		ranked := slices.SortedStableFunc(slices.Values(at[size]), func(a, b contender) int { return cmp.Compare(a.lower(), b.lower()) })
-		if ranked[0].SupLower.Median == nil {
+		best, ok := leastError(size, at[size])
+		if !ok {
 			continue
 		}
-		proved := OrInfinite(ranked[0].SupUpper.Median) < ranked[1].lower()
-		s.Winners = append(s.Winners, Winner{size, ranked[0].name, proved})
-		if !proved {
+		s.Winners = append(s.Winners, best)
+		if !best.Proved {
 			unproved = append(unproved, size)
 		}
+		if i := indexOf(construction, at[size]); i >= 0 {
+			limit := at[size][i].Nonzeros()
+			best, _ = leastError(size, slices.DeleteFunc(slices.Clone(at[size]), func(c contender) bool { return c.Nonzeros() > limit }))
+		}
+		noLarger = append(noLarger, best)
 	}
 	if s.Winners == nil {
 		return
 	}
-	s.Verdict = "The least sup error is that of " + s.wins(sizes)
+	s.Verdict = "The least sup error is that of " + s.wins(s.Winners, sizes)
 	if unproved != nil {
 		s.Verdict += ", though only by the lower ends" + where(unproved, sizes)
+	}
+	if s.wins(noLarger, sizes) != s.wins(s.Winners, sizes) {
+		s.Verdict += ". With no more weights than the construction has, it is that of " + s.wins(noLarger, sizes)
 	}
 	s.Verdict += "." + s.beaten(construction, sizes, at) + s.effort()
 }
 
+// leastError returns false if all diverged.
+func leastError(size Size, all []contender) (_ Winner, ok bool) {
+	ranked := slices.SortedStableFunc(slices.Values(all), func(a, b contender) int { return cmp.Compare(a.lower(), b.lower()) })
+	proved := len(ranked) == 1 || OrInfinite(ranked[0].SupUpper.Median) < ranked[1].lower()
+	return Winner{size, ranked[0].name, proved}, ranked[0].SupLower.Median != nil
+}
+
+func indexOf(name string, all []contender) int {
+	return slices.IndexFunc(all, func(c contender) bool { return c.name == name })
+}
+
 // wins reads as "a at N = 1 and 2, and of b at N = 4".
-func (s *Summary) wins(all []Size) string {
+func (s *Summary) wins(winners []Winner, all []Size) string {
 	var clauses []string
 	for _, c := range s.Curves {
 		var won []Size
-		for _, w := range s.Winners {
+		for _, w := range winners {
 			if w.Name == c.Label(true) {
 				won = append(won, w.Size)
 			}
@@ -114,7 +134,7 @@ func (s *Summary) beaten(construction string, all []Size, at map[Size][]contende
 	var names, clauses []string
 	won := map[string][]Size{}
 	for _, size := range all {
-		i := slices.IndexFunc(at[size], func(c contender) bool { return c.name == construction })
+		i := indexOf(construction, at[size])
 		for _, c := range at[size] {
 			if i < 0 || !c.Trained {
 				continue
