@@ -31,7 +31,8 @@ test-slurm:
 race:
 	RAPID_CHECKS=10 go test -race -short ./...
 
-# The checks that are too large for CI. The speed checks need an idle machine.
+# The checks that are too large for CI. The speed checks need an idle machine, and those
+# of the tables need pdflatex, which Debian has in texlive-latex-base.
 acceptance: standin gpu-check-program
 	rm -f bin/standin/gpu-check.md
 	LD_LIBRARY_PATH=bin/standin bin/gpu-check -time 60m -only networks,training -o bin/standin/gpu-check.md

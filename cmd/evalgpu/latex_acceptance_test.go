@@ -12,6 +12,9 @@ import (
 
 // Every table of every kind of report compiles in a plain article, within its margins.
 func TestTablesCompileAndFitAPage(t *testing.T) {
+	if _, err := exec.LookPath("pdflatex"); err != nil {
+		t.Fatalf("%v; Debian has it in texlive-latex-base", err)
+	}
 	dir := t.TempDir()
 	in := func(names ...string) string { return filepath.Join(append([]string{dir}, names...)...) }
 	for name, args := range map[string][]string{
