@@ -19,18 +19,35 @@ import (
 )
 
 func resolve(ctx context.Context, spec problem.Spec) (problem.Problem, error) {
+	t, err := resolveTuple(ctx, spec)
+	if err != nil {
+		return problem.Problem{}, err
+	}
+	return t.Single()
+}
+
+func resolveTuple(ctx context.Context, spec problem.Spec) (problem.Tuple, error) {
 	if !namesTarget(spec) {
-		return problem.Problem{}, refusal.Errorf("name a target, as in `Target: \"sin(2*pi*x)\"`")
+		return problem.Tuple{}, refusal.Errorf("name a target, as in `Target: \"sin(2*pi*x)\"`")
 	}
 	spec.Context = ctx
-	return spec.Resolve()
+	return spec.ResolveTuple()
 }
 
 func namesTarget(spec problem.Spec) bool { return spec.Target != "" || spec.Function != nil }
 
-// resolveFor returns the problem that the network saved at path remembers. The fields of given that are
+// resolveFor is resolveTupleFor for one output.
+func resolveFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (problem.Problem, error) {
+	t, err := resolveTupleFor(ctx, net, path, given, reset)
+	if err != nil {
+		return problem.Problem{}, err
+	}
+	return t.Single()
+}
+
+// resolveTupleFor returns the problem that the network saved at path remembers. The fields of given that are
 // not zero, and those that reset names, take the place of its own.
-func resolveFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (p problem.Problem, err error) {
+func resolveTupleFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (p problem.Tuple, err error) {
 	spec := provenance.SpecOf(net)
 	if namesTarget(given) {
 		spec.Target, spec.Digest = "", ""
@@ -49,7 +66,7 @@ func resolveFor(ctx context.Context, net *network.Network, path string, given pr
 		field.Set(reflect.ValueOf(given).FieldByName(name))
 	}
 	if g, _ := guarantee.Of(net); !namesTarget(spec) && g != nil && g.Kind == guarantee.Memorized {
-		return p, refusal.Errorf("this network memorizes a table, so it has labels and no target; run predict on the table's points, or name a formula with `Target` and the points with `On`")
+		return p, refusal.Errorf("this network memorizes a table, so it has labels and no target; give the table with `Data`, or name a formula with `Target` and the points with `On`")
 	}
 	if !namesTarget(spec) {
 		return p, refusal.Errorf("this network does not remember a target; name one with `Target`, and its set with `On`")
@@ -60,7 +77,7 @@ func resolveFor(ctx context.Context, net *network.Network, path string, given pr
 			return p, refusal.Errorf("the network was made for the points of %s, which is neither here nor beside it; give that file's path with `On`", spec.On)
 		}
 	}
-	if p, err = resolve(ctx, spec.WithSet(net.Inputs)); err != nil {
+	if p, err = resolveTuple(ctx, spec.WithSet(net.Inputs)); err != nil {
 		return p, err
 	}
 	names, wanted := domain.ColumnNames(p.Set), provenance.ColumnsOf(net).Inputs

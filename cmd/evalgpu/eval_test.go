@@ -203,7 +203,7 @@ func TestMemorizeReturnsTheLabels(t *testing.T) {
 	if _, err := fmt.Sscan(succeeds(t, "predict", path, table, "--columns", "a,b"), &got[0], &got[1], &got[2]); err != nil || fmt.Sprintf("%.2f", got) != "[1.25 7.50 -2.00]" {
 		t.Errorf("got %v, %v", got, err)
 	}
-	refuses(t, "run predict", "eval", path)
+	refuses(t, "with --data", "eval", path)
 	refuses(t, "row 3", "memorize", writeFile(t, "twice.csv", "1,2\n3,4\n1,5\n"), "-o", path)
 }
 

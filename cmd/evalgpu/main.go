@@ -28,7 +28,7 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-// run returns the exit status: 0 done, 1 failed or interrupted, 2 bad usage or input.
+// run returns the exit status: 0 done, 1 failed or interrupted, 2 bad usage or input, or a command's own.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
@@ -55,12 +55,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return err
 	})
 	closeBars()
+	status, ownStatus := errors.AsType[exitStatus](err)
 	switch {
 	case ctx.Err() != nil: // even without an error, since the output may be cut short
 		fmt.Fprintln(stderr, "evalgpu: interrupted")
 		return 1
 	case err == nil:
 		return 0
+	case ownStatus:
+		return int(status)
 	case !started:
 		fmt.Fprintf(stderr, "evalgpu: %v\nSee '%s --help'.\n", progress.Respell(ctx, err.Error()), cmd.CommandPath())
 		return 2

@@ -20,7 +20,12 @@ func (p *page) report(r *sup.Report) {
 	p.gap()
 	p.sizes(r)
 	p.gap()
-	p.errors(r)
+	p.outputs(r.Outputs)
+	if r.Data != nil {
+		p.tableErrors(r)
+	} else {
+		p.errors(r)
+	}
 	p.float32Errors(r.Sup.Float32)
 	if run := r.Run; run != nil {
 		speed := ""
@@ -28,8 +33,11 @@ func (p *page) report(r *sup.Report) {
 			speed = ", " + rate(*run.PointsPerSecond) + " a second"
 		}
 		p.row("Run", fmt.Sprintf("%s in %s on %s%s", numeral.Plural(run.Points, "point"), run.Precision, run.Device, speed))
-		p.row("", "largest error seen in "+string(run.Precision)+": "+known(run.MaxError, "overflow"))
+		if r.Data == nil {
+			p.row("", "largest error seen in "+string(run.Precision)+": "+known(run.MaxError, "overflow"))
+		}
 	}
+	p.verdict(r)
 	for _, note := range r.Notes {
 		p.paragraph("%s", note)
 	}
@@ -95,9 +103,12 @@ func (p *page) errors(r *sup.Report) {
 	} else {
 		p.row(label, "no upper bound is proved")
 	}
-	if r.Run == nil {
-		return
+	if r.Run != nil {
+		p.means(r)
 	}
+}
+
+func (p *page) means(r *sup.Report) {
 	missing := "withheld"
 	if r.Run.MaxError == nil {
 		missing = "overflow"

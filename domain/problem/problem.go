@@ -55,10 +55,7 @@ func (s Spec) Resolve() (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	if len(t.Targets) > 1 {
-		return Problem{}, refusal.Errorf("the target is a tuple of %d formulas, and only eval and train take several outputs; give one of the formulas", len(t.Targets))
-	}
-	return t.Output(0), nil
+	return t.Single()
 }
 
 // ResolveSet returns the set alone, for work that needs no target.

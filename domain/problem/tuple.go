@@ -37,6 +37,14 @@ func (t Tuple) Output(i int) Problem {
 	return p
 }
 
+// Single returns the problem of a tuple of one, and refuses any other.
+func (t Tuple) Single() (Problem, error) {
+	if len(t.Targets) != 1 {
+		return Problem{}, refusal.Errorf("the target is a tuple of %d formulas, and only eval of a saved network and train take several outputs; give one of the formulas", len(t.Targets))
+	}
+	return t.Output(0), nil
+}
+
 // Validate is [Problem.Validate] for each output.
 func (t Tuple) Validate() error {
 	if len(t.Targets) == 0 {

@@ -47,12 +47,12 @@ func TestTuplesAndNetworksAreRefusedWhereTheyDoNotFit(t *testing.T) {
 		return err
 	}
 	for says, err := range map[string]error{
-		"tuple of 2 formulas, and only eval and train": one("(x, y)"),
-		"a.ONNX is a network, and only eval":           one("a.ONNX"),
-		"uses x3":                                      one("(x, z)"),
-		"has 3 outputs, and the target has 2":          pair.Fits(reference.Dense(1, 2, 4, 3)),
-		"has 1 output, and the target has 2":           pair.Fits(reference.Dense(1, 2, 4, 1)),
-		"needs a target":                               problem.Tuple{}.Fits(reference.Dense(1, 2, 4, 1)),
+		"tuple of 2 formulas, and only eval":  one("(x, y)"),
+		"a.ONNX is a network, and only eval":  one("a.ONNX"),
+		"uses x3":                             one("(x, z)"),
+		"has 3 outputs, and the target has 2": pair.Fits(reference.Dense(1, 2, 4, 3)),
+		"has 1 output, and the target has 2":  pair.Fits(reference.Dense(1, 2, 4, 1)),
+		"needs a target":                      problem.Tuple{}.Fits(reference.Dense(1, 2, 4, 1)),
 	} {
 		if !refusal.Is(err) || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want a refusal that says %q", err, says)

@@ -200,7 +200,7 @@ func (s *search) split(ctx context.Context, b *bounder, t *step) error {
 	if s.exact == nil || t.Divisible {
 		return nil
 	}
-	exact, err := s.exact.Enclose(ctx, p.x, 0, len(p.y))
+	exact, err := s.exact.Outputs(ctx, p.x)
 	for k := 0; err == nil && k < len(exact); k++ {
 		p.y[k] = p.y[k].Intersect(exact[k])
 		r.uppers[k] = min(r.uppers[k], p.y[k].Sub(p.f[k]).Mag())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/parallel"
 )
 
@@ -18,12 +19,12 @@ const (
 	fewestSteps = 4
 )
 
-// followKinks walks along lines through the worst points and through random ones,
-// and adds what it finds to worst. It needs no knowledge of how the network was made.
-func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst []candidate) ([]candidate, error) {
+// followKinks walks along lines through the worst points and through random ones, and adds
+// what it finds to each output's worst. It needs no knowledge of how the network was made.
+func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst [][]candidate) error {
 	space := searchSpaceOf(m.Set)
 	if space == nil || m.report.Sup.Upper != nil && m.Prove != ProveAlways { // a construction says where to look
-		return worst, nil
+		return nil
 	}
 	work := m.net.Inputs + 64
 	for _, layer := range m.net.Layers {
@@ -31,29 +32,53 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 	}
 	r := rand.New(rand.NewPCG(m.Seed, 1))
 	steps := max(workPerRay/work, fewestSteps)
-	for range min(max(2*kinkRounds*workPerRay/(steps*work), 1), kinkRounds) {
-		found, err := m.walkAll(ctx, space, space.rays(worst, r), steps)
+	for round := range min(max(2*kinkRounds*workPerRay/(steps*work), 1), kinkRounds) {
+		if m.Below > 0 && slices.ContainsFunc(worst, func(w []candidate) bool { return w[0].err > m.Below }) {
+			break
+		}
+		paths, err := m.walkAll(ctx, space, space.rays(worst[round%len(worst)], r), steps)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if err := m.evaluatorOf(ctx, p)(found); err != nil {
-			return nil, err
+		for k, o := range m.outputs {
+			found, err := o.worstOfEach(ctx, paths)
+			if err == nil {
+				err = o.evaluatorOf(ctx, p)(found)
+			}
+			if err != nil {
+				return err
+			}
+			found = slices.Concat(worst[k], found)
+			slices.SortStableFunc(found, worstFirst)
+			found = slices.CompactFunc(found, func(a, b candidate) bool { return slices.Equal(a.x, b.x) })
+			worst[k] = found[:min(len(found), max(len(worst[k]), keptPerStratum))]
 		}
-		keep := max(len(worst), keptPerStratum)
-		worst = slices.Concat(worst, found)
-		slices.SortStableFunc(worst, worstFirst)
-		worst = slices.CompactFunc(worst, func(a, b candidate) bool { return slices.Equal(a.x, b.x) })
-		worst = worst[:min(len(worst), keep)]
 	}
-	return worst, nil
+	return nil
 }
 
-func (m *measurement) walkAll(ctx context.Context, space *searchSpace, rays []ray, steps int) ([]candidate, error) {
-	found := make([]candidate, len(rays))
-	err := parallel.For(ctx, m.Engine.Threads, len(rays), func(_, i int) (err error) {
+func (m *measurement) walkAll(ctx context.Context, space *searchSpace, rays []ray, steps int) ([]path, error) {
+	paths := make([]path, len(rays))
+	return paths, parallel.For(ctx, m.Engine.Threads, len(rays), func(_, i int) error {
 		own := *space
 		own.registers = slices.Clone(space.registers)
-		found[i], err = m.walk(ctx, &tracer{net: m.net}, &own, rays[i], steps)
+		paths[i] = (&tracer{net: m.net}).walk(&own, rays[i], steps)
+		return nil
+	})
+}
+
+// worstOfEach returns the point of each path that has the largest error, if that is not 0.
+func (o *output) worstOfEach(ctx context.Context, paths []path) ([]candidate, error) {
+	found := make([]candidate, len(paths))
+	err := parallel.For(ctx, o.Engine.Threads, len(paths), func(_, i int) error {
+		values := make([]float64, len(paths[i].points))
+		err := formula.Values(ctx, o.Target, coordinatesOf(paths[i].points), values)
+		for j, c := range paths[i].points {
+			c.err = math.Abs(paths[i].outputs[j*len(o.outputs)+o.index] - values[j])
+			if c.err > found[i].err {
+				found[i] = c
+			}
+		}
 		return err
 	})
 	return slices.DeleteFunc(found, func(c candidate) bool { return c.x == nil }), err

@@ -22,52 +22,58 @@ const settledWithin = 0.05
 const sampleGrowth, enoughSamples = 16, 1 << 16
 
 // reportMeans sets the mean errors that the sample settles, given the worst points that the search knows.
-func (m *measurement) reportMeans(ctx context.Context, p *engine.Program, seen *findings, witness candidate) error {
-	worst, err := m.aboveRounding(ctx, append(slices.Clone(seen.worst), witness))
-	if err != nil {
-		return err
-	}
-	samples := m.samples(p)
-	settlesAll := func(count int64) bool {
-		return m.unsettled(seen.l2, 2, worst, count) == nil && (m.P == 0 || m.unsettled(seen.lp, m.P, worst, count) == nil)
-	}
-	limit := max(sampleGrowth*min(samples, defaultSamples(p)), enoughSamples)
-	for samples < limit && !settlesAll(samples) {
-		for samples < limit && !settlesAll(samples) {
-			samples = min(4*samples, limit)
-		}
-		if seen, err = m.surveyStrata(ctx, p, m.sampleStrata(samples), nil); err != nil {
+func (m *measurement) reportMeans(ctx context.Context, p *engine.Program) error {
+	for _, o := range m.outputs {
+		if err := o.addPeaks(ctx, append(slices.Clone(o.seen.worst), o.witness)); err != nil {
 			return err
 		}
-		more, err := m.aboveRounding(ctx, seen.worst)
+	}
+	samples := m.samples(p)
+	unsettled := func(o *output) bool {
+		return m.unsettled(o.seen.l2, 2, o.peaks, samples) != nil || m.P != 0 && m.unsettled(o.seen.lp, m.P, o.peaks, samples) != nil
+	}
+	limit := max(sampleGrowth*min(samples, defaultSamples(p)), enoughSamples)
+	for samples < limit && slices.ContainsFunc(m.outputs, unsettled) {
+		for samples < limit && slices.ContainsFunc(m.outputs, unsettled) {
+			samples = min(4*samples, limit)
+		}
+		seen, err := m.surveyStrata(ctx, p, m.sampleStrata(samples))
+		for k := 0; err == nil && k < len(seen); k++ {
+			m.outputs[k].seen = seen[k]
+			err = m.outputs[k].addPeaks(ctx, seen[k].worst)
+		}
 		if err != nil {
 			return err
 		}
-		worst = append(worst, more...)
 	}
-	settled := func(mean, exponent float64) *float64 {
-		c := m.unsettled(mean, exponent, worst, samples)
-		if c == nil {
-			return spread.Finite(mean)
+	for _, o := range m.outputs {
+		o.result.L2 = o.settled(o.seen.l2, 2, samples)
+		if m.P == 2 {
+			o.result.Lp = &Lp{m.P, o.result.L2}
+		} else if m.P != 0 {
+			o.result.Lp = &Lp{m.P, o.settled(o.seen.lp, m.P, samples)}
 		}
-		m.note("The L%s error is withheld. The error reaches %.4g at %v, on a part of the set that is too small for %s to weigh, and that may rule the mean.",
-			numeral.Short(exponent), c.err, c.x, numeral.Plural(samples, "sample"))
-		return nil
-	}
-	m.report.L2 = settled(seen.l2, 2)
-	if m.P == 2 {
-		m.report.Lp = &Lp{m.P, m.report.L2}
-	} else if m.P != 0 {
-		m.report.Lp = &Lp{m.P, settled(seen.lp, m.P)}
 	}
 	return nil
 }
 
-// aboveRounding drops the candidates whose error is only that of the last places of the target's values.
-func (m *measurement) aboveRounding(ctx context.Context, candidates []candidate) ([]candidate, error) {
-	values, err := m.Values(ctx, coordinatesOf(candidates))
+// settled returns a mean, or else nil with a note.
+func (o *output) settled(mean, exponent float64, samples int64) *float64 {
+	c := o.unsettled(mean, exponent, o.peaks, samples)
+	if c == nil {
+		return spread.Finite(mean)
+	}
+	o.note("The L%s error is withheld. The error reaches %.4g at %v, on a part of the set that is too small for %s to weigh, and that may rule the mean.",
+		numeral.Short(exponent), c.err, c.x, numeral.Plural(samples, "sample"))
+	return nil
+}
+
+// addPeaks leaves out the candidates whose error is only that of the last places of the target's values.
+func (o *output) addPeaks(ctx context.Context, candidates []candidate) error {
+	values, err := o.Values(ctx, coordinatesOf(candidates))
 	scale := floats.Norm(values, math.Inf(1))
-	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.err <= 0x1p-48*scale }), err
+	o.peaks = append(o.peaks, slices.DeleteFunc(candidates, func(c candidate) bool { return c.err <= 0x1p-48*scale })...)
+	return err
 }
 
 // unsettled returns the worst point that keeps a mean from being settled, or nil.

@@ -27,11 +27,11 @@ type Part struct {
 // counted from 0. Given them all as Options.Parts, Measure does only the rest of its
 // work, and gives the same answer.
 func MeasurePart(ctx context.Context, net *network.Network, p problem.Problem, o Options, part, parts int) (_ *Part, err error) {
-	m, err := newMeasurement(ctx, net, p, o)
+	m, err := newMeasurement(ctx, net, p.Tuple(), o)
 	if err != nil {
 		return nil, err
 	}
-	program, err := engine.Load(ctx, net, p.Target, o.Engine)
+	program, err := engine.Load(ctx, net, nil, o.Engine)
 	if err != nil {
 		return nil, err
 	}
@@ -40,31 +40,43 @@ func MeasurePart(ctx context.Context, net *network.Network, p problem.Problem, o
 	if err != nil {
 		return nil, err
 	}
-	return m.runPart(ctx, program, strata, part, parts)
+	results, err := m.runPart(ctx, program, strata, part, parts)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
 }
 
 func (m *measurement) surveyOf(s stratum) engine.Measurement {
 	return engine.Measurement{Points: s.points, P: m.P, Keep: keptPerStratum}
 }
 
-func (m *measurement) runPart(ctx context.Context, p *engine.Program, strata []stratum, part, parts int) (*Part, error) {
+// runPart returns a Part for each output.
+func (m *measurement) runPart(ctx context.Context, p *engine.Program, strata []stratum, part, parts int) ([]*Part, error) {
 	var total, before int64
 	for _, s := range strata {
 		total += s.points.Len() / int64(max(parts, 1))
 	}
-	result, began := &Part{Device: p.Device()}, time.Now()
+	sums, began := make([][]*engine.Part, len(m.outputs)), time.Now()
 	for _, s := range strata {
 		overall := progress.With(ctx, func(stage string, done, _ int64) { progress.Report(ctx, stage, before+done, total) })
-		sums, err := p.MeasurePart(overall, m.surveyOf(s), part, parts)
+		ofStratum, err := p.MeasureOutputs(overall, m.surveyOf(s), m.Targets, part, parts)
 		if err != nil {
 			return nil, err
 		}
-		result.Strata, before = append(result.Strata, sums), before+s.points.Len()/int64(parts)
+		for k := range sums {
+			sums[k] = append(sums[k], ofStratum[k])
+		}
+		before += s.points.Len() / int64(parts)
 	}
-	if !p.Simulated() {
-		result.Seconds = time.Since(began).Seconds()
+	results := make([]*Part, len(sums))
+	for k := range results {
+		results[k] = &Part{Strata: sums[k], Device: p.Device()}
+		if !p.Simulated() {
+			results[k].Seconds = time.Since(began).Seconds()
+		}
 	}
-	return result, nil
+	return results, nil
 }
 
 // spent returns the devices that ran the parts, and the sum of their times.
@@ -83,7 +95,7 @@ func Probes(ctx context.Context, net *network.Network, p problem.Problem, progra
 	if program == nil {
 		return nil, refusal.Errorf("the program is nil")
 	}
-	m, err := newMeasurement(ctx, net, p, Options{Seed: seed})
+	m, err := newMeasurement(ctx, net, p.Tuple(), Options{Seed: seed})
 	if err != nil {
 		return nil, err
 	}

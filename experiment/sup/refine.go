@@ -97,9 +97,9 @@ func (t *searchSpace) place(u []float64) candidate {
 // An evaluator sets the errors of candidates.
 type evaluator func([]candidate) error
 
-func (m *measurement) evaluatorOf(ctx context.Context, p *engine.Program) evaluator {
+func (o *output) evaluatorOf(ctx context.Context, p *engine.Program) evaluator {
 	return func(candidates []candidate) error {
-		errs, err := m.errorsAt(ctx, p, coordinatesOf(candidates))
+		errs, err := o.errorsAt(ctx, p, coordinatesOf(candidates))
 		for i, e := range errs {
 			candidates[i].err = e
 		}

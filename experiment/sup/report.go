@@ -1,11 +1,8 @@
 package sup
 
 import (
-	"fmt"
-
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/lowerbound"
-	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/network"
@@ -23,7 +20,15 @@ type Report struct {
 	Cells   *int64             `json:"cells"`
 	// Components are those of a composition.
 	Components []guarantee.Component `json:"components,omitempty"`
-	Sup        Bracket               `json:"sup"`
+	// Sup is the largest error of any output.
+	Sup Bracket `json:"sup"`
+	// Outputs is set if there are several. The report's means are then over the outputs too.
+	Outputs []Output `json:"outputs,omitempty"`
+	// Verdict says whether the sup error is at most Below, if that was asked.
+	Below   float64 `json:"below,omitempty"`
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Data is set by [MeasureTable].
+	Data *TableError `json:"data,omitempty"`
 	// Chosen is set if the network was sized by an error or a budget.
 	Chosen *guarantee.Choice `json:"chosen"`
 	// LowerBounds say how large an architecture must be to reach the proved error on a whole class of targets.
@@ -36,6 +41,35 @@ type Report struct {
 	// Notes are sentences that qualify the figures.
 	Notes []string `json:"notes"`
 }
+
+// An Output is the error of one of a network's outputs. Its fields are as in a [Report].
+type Output struct {
+	Target string      `json:"target"`
+	Sup    Bracket     `json:"sup"`
+	L2     *float64    `json:"l2"`
+	Lp     *Lp         `json:"lp"`
+	Data   *TableError `json:"data,omitempty"`
+}
+
+// Worst returns the output, counted from 0, whose witness is the report's.
+func (r *Report) Worst() (worst int) {
+	for k := 0; r != nil && k < len(r.Outputs); k++ {
+		if exceeds(r.Outputs[k].Sup.Lower, r.Outputs[worst].Sup.Lower) {
+			worst = k
+		}
+	}
+	return worst
+}
+
+// A Verdict says whether the sup error is at most some bound.
+type Verdict string
+
+// The verdicts.
+const (
+	Proved  Verdict = "proved"  // the upper end is at most the bound
+	Refuted Verdict = "refuted" // the error at the witness exceeds it
+	Unknown Verdict = "unknown"
+)
 
 // A Bracket encloses the sup error.
 type Bracket struct {
@@ -88,15 +122,8 @@ func Describe(r *construct.Result, target, set string) *Report {
 	return report
 }
 
-func newReport(net *network.Network, p problem.Problem) *Report {
-	r := &Report{Target: "a Go function", Network: net.Size(), ModelSize: net.ModelSize(), Notes: []string{}}
-	if p.Spec != nil {
-		r.Target = p.Spec.Target
-	} else if text, ok := p.Target.(fmt.Stringer); ok {
-		r.Target = text.String()
-	}
-	r.Set = p.Set.String()
-	return r
+func newReport(net *network.Network, set string) *Report {
+	return &Report{Set: set, Network: net.Size(), ModelSize: net.ModelSize(), Notes: []string{}}
 }
 
 // adopt takes over a guarantee that is known to hold.

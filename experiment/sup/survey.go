@@ -28,7 +28,7 @@ type candidate struct {
 
 func worstFirst(a, b candidate) int { return cmp.Compare(b.err, a.err) }
 
-// findings are what one program saw over all the strata.
+// findings are what one program saw of one output over all the strata.
 type findings struct {
 	points  int64
 	l2, lp  float64
@@ -40,27 +40,33 @@ type findings struct {
 // keptPerStratum is how many of a stratum's worst points go on to the search.
 const keptPerStratum = 12
 
-// survey runs the points, unless it is given parts that did.
-func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64, parts ...*Part) (*findings, error) {
+// survey runs the points, unless it is given parts that did. It returns the findings for each output.
+func (m *measurement) survey(ctx context.Context, p *engine.Program, samples int64, parts ...*Part) ([]findings, error) {
 	strata, err := m.strata(ctx, samples)
 	if err != nil {
 		return nil, err
 	}
-	return m.surveyStrata(ctx, p, strata, parts)
-}
-
-func (m *measurement) surveyStrata(ctx context.Context, p *engine.Program, strata []stratum, parts []*Part) (*findings, error) {
 	if len(parts) == 0 {
-		whole, err := m.runPart(ctx, p, strata, 0, 1)
-		if err != nil {
-			return nil, err
-		}
-		parts = []*Part{whole}
+		return m.surveyStrata(ctx, p, strata)
 	}
-	if slices.ContainsFunc(parts, func(part *Part) bool { return part == nil || len(part.Strata) != len(strata) }) {
+	if len(m.outputs) > 1 || slices.ContainsFunc(parts, func(part *Part) bool { return part == nil || len(part.Strata) != len(strata) }) {
 		return nil, refusal.Errorf("the parts are not those of this measurement")
 	}
-	f := &findings{}
+	f, err := m.merge(strata, parts)
+	return []findings{f}, err
+}
+
+func (m *measurement) surveyStrata(ctx context.Context, p *engine.Program, strata []stratum) ([]findings, error) {
+	wholes, err := m.runPart(ctx, p, strata, 0, 1)
+	found := make([]findings, len(wholes))
+	for k := 0; err == nil && k < len(wholes); k++ {
+		found[k], err = m.merge(strata, wholes[k:k+1])
+	}
+	return found, err
+}
+
+// merge joins the parts of one output.
+func (m *measurement) merge(strata []stratum, parts []*Part) (f findings, err error) {
 	f.devices, f.seconds = spent(parts)
 	for i, s := range strata {
 		var sums []*engine.Part
@@ -69,7 +75,7 @@ func (m *measurement) surveyStrata(ctx context.Context, p *engine.Program, strat
 		}
 		summary, err := m.surveyOf(s).Merge(sums...)
 		if err != nil {
-			return nil, err
+			return f, err
 		}
 		f.points += summary.Points
 		if s.weight > 0 {

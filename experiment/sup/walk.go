@@ -1,10 +1,8 @@
 package sup
 
 import (
-	"context"
 	"math"
 
-	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -17,9 +15,9 @@ type tracer struct {
 
 type sloped struct{ value, slope float64 }
 
-// trace returns the output at x, and the least multiple of the direction at
+// trace returns the outputs at x, and the least multiple of the direction at
 // which a neuron changes sign. That is +Inf if none ever does.
-func (t *tracer) trace(x, direction []float64) (y, ahead float64) {
+func (t *tracer) trace(x, direction []float64) (y []sloped, ahead float64) {
 	in, out := t.layers[0][:0], t.layers[1]
 	for a := range x {
 		in = append(in, sloped{x[a], direction[a]})
@@ -47,16 +45,22 @@ func (t *tracer) trace(x, direction []float64) (y, ahead float64) {
 		in, out = out, in
 	}
 	t.layers = [2][]sloped{in, out}
-	return in[0].value, ahead
+	return in, ahead
 }
 
 // A ray is a half line in a search space's coordinates. No coordinate of its direction
 // is longer than that side of the space.
 type ray struct{ from, direction []float64 }
 
-// walk goes from kink to kink along a ray, and returns the point with the largest
-// error. Between two kinks the network is affine, so no spike is too narrow to be met.
-func (m *measurement) walk(ctx context.Context, t *tracer, space *searchSpace, r ray, steps int) (worst candidate, err error) {
+// A path is points of the set, with the network's outputs at one after another.
+type path struct {
+	points  []candidate
+	outputs []float64
+}
+
+// walk goes from kink to kink along a ray. Between two kinks the network
+// is affine, so no spike is too narrow to be met.
+func (t *tracer) walk(space *searchSpace, r ray, steps int) (p path) {
 	const (
 		shortest, longest = 0x1p-51, 0x1p-7
 		secant            = 0x1p-26
@@ -72,8 +76,6 @@ func (m *measurement) walk(ctx context.Context, t *tracer, space *searchSpace, r
 		}
 		return space.place(u), inside
 	}
-	var path []candidate
-	var outputs []float64
 	along, entered, cluster, inside := 0.0, 0.0, 0, true
 	for step := 0; step < steps && inside; step++ {
 		var here candidate
@@ -88,7 +90,10 @@ func (m *measurement) walk(ctx context.Context, t *tracer, space *searchSpace, r
 		}
 		y, ahead := t.trace(here.x, tangent)
 		if space.region == nil || space.region.Contains(here.x) {
-			path, outputs = append(path, here), append(outputs, y)
+			p.points = append(p.points, here)
+			for _, output := range y {
+				p.outputs = append(p.outputs, output.value)
+			}
 		}
 		ahead = min(ahead, longest)
 		if space.chart != nil {
@@ -103,14 +108,5 @@ func (m *measurement) walk(ctx context.Context, t *tracer, space *searchSpace, r
 		}
 		along += max(ahead, shortest)
 	}
-	values := make([]float64, len(path))
-	if err := formula.Values(ctx, m.Target, coordinatesOf(path), values); err != nil {
-		return worst, err
-	}
-	for i, c := range path {
-		if c.err = math.Abs(outputs[i] - values[i]); c.err > worst.err {
-			worst = c
-		}
-	}
-	return worst, nil
+	return p
 }

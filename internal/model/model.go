@@ -29,7 +29,7 @@ type Part struct {
 }
 
 // Of returns the model of one valid network.
-func Of(net *network.Network) *Model { return &Model{net, []Part{{net, steps.Of(net)}}} }
+func Of(net *network.Network) *Model { return Part{net, steps.Of(net)}.Alone() }
 
 // Folded reports whether an import may have rounded Net's weights.
 func (m *Model) Folded() bool {
@@ -37,9 +37,13 @@ func (m *Model) Folded() bool {
 }
 
 // Float32 reports whether a part runs in float32.
-func (m *Model) Float32() bool {
-	return slices.ContainsFunc(m.Parts, func(p Part) bool { return p.Written.All().Float32() })
-}
+func (m *Model) Float32() bool { return slices.ContainsFunc(m.Parts, Part.Float32) }
+
+// Float32 reports whether it runs in float32.
+func (p Part) Float32() bool { return p.Written.All().Float32() }
+
+// Alone returns the model of only this part.
+func (p Part) Alone() *Model { return &Model{p.Net, []Part{p}} }
 
 // An Exact encloses a model's outputs in real numbers. It is safe for concurrent use.
 type Exact struct {
@@ -62,38 +66,45 @@ func (m *Model) Exact(ctx context.Context, threads int) (e *Exact, err error) {
 		}
 	default:
 		for _, p := range m.Parts {
-			part, failure := (&Model{p.Net, []Part{p}}).Exact(ctx, threads)
+			part, failure := p.Alone().Exact(ctx, threads)
 			e.parts, err = append(e.parts, part), cmp.Or(err, failure)
 		}
 	}
 	return e, err
 }
 
-// Enclose returns the outputs at the points x, row after row, to about their last place. Those before
-// first and from end on may be left at zero.
-func (e *Exact) Enclose(ctx context.Context, x []float64, first, end int) ([]interval.Interval, error) {
-	points := len(x) / e.inputs
+// Outputs encloses the outputs at the points x, row after row, to about their last place.
+func (e *Exact) Outputs(ctx context.Context, x []float64) ([]interval.Interval, error) {
+	return e.enclose(ctx, x, 0, e.outputs)
+}
+
+// Output is Outputs for only one, counted from 0.
+func (e *Exact) Output(ctx context.Context, x []float64, k int) ([]interval.Interval, error) {
+	return e.enclose(ctx, x, k, 1)
+}
+
+// enclose gives count outputs at each point, from the first on.
+func (e *Exact) enclose(ctx context.Context, x []float64, first, count int) ([]interval.Interval, error) {
 	if e.parts != nil {
-		a, aErr := e.parts[0].Enclose(ctx, x, first, end)
-		b, bErr := e.parts[1].Enclose(ctx, x, first, end)
+		a, aErr := e.parts[0].enclose(ctx, x, first, count)
+		b, bErr := e.parts[1].enclose(ctx, x, first, count)
 		for i := range a {
 			a[i] = a[i].Sub(b[i])
 		}
 		return a, cmp.Or(aErr, bErr)
 	}
-	outputs := make([]interval.Interval, points*e.outputs)
+	points := len(x) / e.inputs
+	outputs := make([]interval.Interval, points*count)
 	if e.program == nil {
-		return outputs, parallel.For(ctx, e.threads, points, func(_, i int) error {
-			for k := first; k < end; k++ {
-				outputs[i*e.outputs+k] = e.written[k].Enclose(x[i*e.inputs:][:e.inputs])
-			}
+		return outputs, parallel.For(ctx, e.threads, len(outputs), func(_, i int) error {
+			outputs[i] = e.written[first+i%count].Enclose(x[i/count*e.inputs:][:e.inputs])
 			return nil
 		})
 	}
-	y := make([]float64, len(outputs))
+	y := make([]float64, points*e.outputs)
 	err := e.program.Predict(ctx, x, y)
-	for i := range y {
-		outputs[i] = interval.Around(y[i])
+	for i := range outputs {
+		outputs[i] = interval.Around(y[i/count*e.outputs+first+i%count])
 	}
 	return outputs, err
 }
