@@ -12,10 +12,10 @@ import (
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/engine/internal/cpu"
 	"github.com/evalgpu/evalgpu/engine/internal/cuda"
-	"github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/graph"
 	"github.com/evalgpu/evalgpu/internal/ir"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -54,11 +54,7 @@ func LoadTrainer(ctx context.Context, net *network.Network, batch int, o Options
 	if batch < 1 {
 		return nil, refusal.Errorf("a batch needs at least one point, not %d", batch)
 	}
-	g := gorgonia.NewGraph()
-	node, err := graph.Apply(net, graph.Points(g, batch, net.Inputs))
-	if err == nil {
-		node, err = graph.Loss(node, graph.Points(g, batch, net.Outputs()))
-	}
+	node, err := plan.Loss(net, batch)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/evalgpu/evalgpu/internal/kernels"
 )
 
@@ -17,9 +15,5 @@ func SGD(rate, momentum float64) Update {
 
 // Adam is a step of Kingma and Ba's method, with ε = 10⁻⁸. Steps count from 1.
 func Adam(rate, beta1, beta2 float64, step int) Update {
-	meanBias, rootBias := 1-math.Pow(beta1, float64(step)), math.Sqrt(1-math.Pow(beta2, float64(step)))
-	return Update{kernels.Rule[float64]{
-		Keep: beta1, Gain: 1 - beta1, KeepSquare: beta2, GainSquare: 1 - beta2,
-		Rate: -rate * rootBias / meanBias, Epsilon: 1e-8 * rootBias,
-	}}
+	return Update{kernels.Adam(rate, beta1, beta2, 1e-8, step)}
 }

@@ -66,19 +66,27 @@ func trainCommand() *cobra.Command {
 // addTrainFlags adds those of the optimizer and its start.
 func addTrainFlags(flags *pflag.FlagSet, o *train.Options) {
 	steps, batch := train.Options{}.StepsAndBatch()
-	flags.Var(count(&o.Steps), "steps", fmt.Sprintf("steps of the optimizer (default %d)", steps))
+	flags.Var(count(&o.Steps), "steps", fmt.Sprintf("steps of the optimizer (default %d, fewer for gauss-newton); auto does 7 times the work of so many of adam", steps))
 	flags.Var(count(&o.Batch), "batch", fmt.Sprintf("points in a step (default %d)", batch))
-	flags.StringVar((*string)(&o.Start), "start", "", "the first weights: mirrored (default), active (default for a pattern), he or pytorch")
-	flags.StringVar((*string)(&o.Optimizer), "optimizer", "", "adam (default) or sgd")
+	flags.StringVar((*string)(&o.Start), "start", "", "the first weights: mirrored (default), active (default for a pattern), quantile, he or pytorch")
+	flags.StringVar((*string)(&o.Optimizer), "optimizer", "", "adam (default), sgd, soap, gauss-newton, or auto: the strongest recipe for the sup error")
 	flags.Var(positive(&o.Rate), "rate", "the highest learning rate (default by the network's size, or by trials when fine-tuning)")
-	o.Momentum = flags.Float64("momentum", 0.9, "SGD's momentum, or Adam's first beta")
+	o.Momentum = flags.Float64("momentum", 0.9, "of sgd and gauss-newton, or the first beta of adam and soap")
 	flags.StringVar((*string)(&o.Schedule), "schedule", "", "of the rate: cosine (default), linear or constant")
 }
 
 func (p *page) training(r *train.Result, measured *sup.Report, path string) {
 	o := r.Options
-	p.row("Training", fmt.Sprintf("%s after %s of %s, with %s at a rate of %s", r.Outcome, numeral.Plural(r.Step, "step"), numeral.Plural(o.Batch, "point"), o.Optimizer, numeral.Short(o.Rate)))
-	p.row("", fmt.Sprintf("%.3g s in %s on %s", r.Seconds, r.Precision, r.Device))
+	steps := fmt.Sprintf("%s after %s of %s, with %s", r.Outcome, numeral.Plural(r.Step, "step"), numeral.Plural(o.Batch, "point"), o.Optimizer)
+	if o.Optimizer == train.Auto {
+		p.row("Training", fmt.Sprintf("%s in %.3g s", steps, r.Seconds))
+		for _, phase := range r.Phases {
+			p.row("", describePhase(phase))
+		}
+	} else {
+		p.row("Training", steps+" at a rate of "+numeral.Short(o.Rate))
+		p.row("", fmt.Sprintf("%.3g s in %s on %s", r.Seconds, r.Precision, r.Device))
+	}
 	if r.Resumed > 0 {
 		p.row("", "resumed after step "+numeral.Whole(r.Resumed))
 	}
@@ -104,4 +112,12 @@ func (p *page) training(r *train.Result, measured *sup.Report, path string) {
 	if path != "" && r.Network != nil {
 		p.paragraph("Saved to %s.", path)
 	}
+}
+
+func describePhase(p train.Phase) string {
+	loss := fmt.Sprintf("L%d", p.Exponent)
+	if p.Adaptive {
+		loss += ", adaptive points"
+	}
+	return fmt.Sprintf("%s of %s (%s) in %s on %s", numeral.Plural(p.Steps, "step"), p.Optimizer, loss, p.Precision, p.Device)
 }

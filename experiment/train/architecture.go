@@ -76,18 +76,29 @@ func setParameters(net *network.Network, values []float64) {
 	}
 }
 
-// checkMemory refuses a job that needs more memory than it may use.
-func (j Job) checkMemory() error {
-	const (
-		padding = 16 // numbers that a row may be padded by
-		// A weight is in the network, in a state's four lists, and in a checkpoint or the compiled result.
-		weightBytes = 12 + 32 + 80
-	)
+// fullyConnected reports that the network to train has all its weights.
+func (j Job) fullyConnected() bool {
+	widths := j.widths()
+	for i, outputs := range widths[1:] {
+		if j.Shape == Pattern && len(j.model().Layers[i].Columns) < widths[i]*outputs {
+			return false
+		}
+	}
+	return true
+}
+
+// padding is the numbers that a row may be padded by.
+const padding = 16
+
+// check refuses a phase whose optimizer does not suit the network, or that needs more memory than it may use.
+func (j Job) check(p Phase) error {
+	// A weight is in the network, in a state's four lists, and in a checkpoint or the compiled result.
+	const weightBytes = 12 + 32 + 80
 	number := 8.0
 	if j.Engine.Precision == engine.Float32 {
 		number = 4
 	}
-	widths, batch := j.widths(), float64(j.Batch)
+	widths, batch := j.widths(), float64(p.Batch)
 	need := 8 * float64(widths[0]+2) * (float64(j.Points) + 3*batch)
 	for i, outputs := range widths[1:] {
 		weights := float64(widths[i]) * float64(outputs)
@@ -101,9 +112,24 @@ func (j Job) checkMemory() error {
 		}
 		need += weights*weightBytes + number*(5*padded+2*(batch+4*padding)*float64(widths[i]+padding))
 	}
-	if budget := memory.Budget(); need > budget {
-		return refusal.Errorf("training would take about %s of memory, and may use %s here, half of this process's limit; choose a smaller network, batch or sample",
-			humanize.SIWithDigits(need, 1, "B"), humanize.SIWithDigits(budget, 1, "B"))
+	budget, more, other := memory.Budget(), optimizers[p.Optimizer].memory(widths, p.Batch), ""
+	if more > 0 && !j.fullyConnected() {
+		return refusal.Errorf("%s needs fully connected layers, and the pattern has only some of their weights; choose `Shape: \"layers\"`, or another optimizer", p.Optimizer)
+	}
+	if need <= budget {
+		other = ", or another optimizer"
+	}
+	if need+more > budget {
+		return refusal.Errorf("training with %s would take about %s of memory, and may use %s here, half of this process's limit; choose a smaller network, batch or sample%s",
+			p.Optimizer, humanize.SIWithDigits(need+more, 1, "B"), humanize.SIWithDigits(budget, 1, "B"), other)
 	}
 	return nil
+}
+
+// parametersOf returns what setParameters takes.
+func parametersOf(net *network.Network) (values []float64) {
+	for _, layer := range net.Layers {
+		values = append(append(values, layer.Weights.Values...), layer.Bias.Values...)
+	}
+	return values
 }

@@ -14,9 +14,10 @@ func BenchmarkStep(b *testing.B) {
 			}
 			b.Run(device.ID+"/"+hidden, func(b *testing.B) {
 				s := must(open(b.Context(), Job{Problem: posed(wave, ""), Options: Options{Hidden: must(ParseHidden(hidden))}, Engine: engine.Options{Device: device.ID}}))
-				defer s.trainer.Close()
+				d := must(adam{}.load(b.Context(), s, s.phases[0]))
+				defer d.Close()
 				b.ResetTimer()
-				must(s.take(b.Context(), 0, b.N, func(int) float64 { return s.Rate / 10 }))
+				must(d.take(b.Context(), 0, b.N, func(int) float64 { return s.Rate / 10 }))
 			})
 		}
 	}

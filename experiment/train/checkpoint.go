@@ -18,7 +18,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
-// A checkpoint is how far a run is. Batches and rates are functions of the step, so it is enough to go on from.
+// A checkpoint is how far a run is. Batches and rates are functions of it, so it is enough to go on from.
 type checkpoint struct {
 	Job  [sha256.Size]byte
 	Step int
@@ -26,8 +26,12 @@ type checkpoint struct {
 	// Losses has the mean for each point of the curve, as far as it is summed.
 	Losses  [curvePoints]float64
 	Elapsed time.Duration
-	// State is held only on the way to or from the file.
+	// Ran has the phases that have ended, and Drawn counts their points.
+	Ran   []Phase
+	Drawn int64
+	// State and More are held only on the way to or from the file. They are those of the next phase.
 	State engine.State
+	More  []float64
 
 	began time.Time
 }
@@ -36,6 +40,9 @@ type checkpoint struct {
 func (s *session) identity() (sum [sha256.Size]byte) {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{s.Options, s.Engine.Precision, s.widths(), s.Problem.Fingerprint()}) // valid options are finite
+	if s.Optimizer == Auto {
+		_ = json.NewEncoder(hash).Encode(s.phases)
+	}
 	if s.Shape == Pattern || s.From != nil {
 		fmt.Fprintln(hash, s.model().Hash(), s.From != nil)
 	}
@@ -45,7 +52,7 @@ func (s *session) identity() (sum [sha256.Size]byte) {
 	return [sha256.Size]byte(hash.Sum(nil))
 }
 
-// resume sets the trainer to the job's checkpoint, or returns one for step 0.
+// resume returns the job's checkpoint, or one for step 0.
 func (s *session) resume() (*checkpoint, error) {
 	if s.Checkpoint == "" {
 		return &checkpoint{Rate: s.Rate}, nil
@@ -64,21 +71,21 @@ func (s *session) resume() (*checkpoint, error) {
 	switch err := gob.NewDecoder(bufio.NewReader(file)).Decode(c); {
 	case err != nil || c.Step < 0:
 		return nil, refusal.Errorf("%s is damaged, or not a checkpoint; remove it to start again, or name another file", s.Checkpoint)
-	case c.Job != s.identity() || c.Step > s.Steps:
+	case c.Job != s.identity() || len(c.Ran) >= len(s.phases) || c.Step < stepsOf(c.Ran) || c.Step > stepsOf(s.phases):
 		return nil, refusal.Errorf("%s is the checkpoint of a run with other data or options; repeat that run's command to resume it, or remove the file", s.Checkpoint)
 	}
-	err, c.State = s.trainer.SetState(c.State), engine.State{}
-	return c, err
+	return c, nil
 }
 
-func (s *session) save(c *checkpoint) (err error) {
+func (s *session) save(c *checkpoint, d descent) error {
 	if s.Checkpoint == "" {
 		return nil
 	}
-	whole := *c
-	if whole.State, err = s.trainer.State(); err != nil {
+	now, err := d.state()
+	if err != nil {
 		return err
 	}
-	whole.Elapsed, whole.State.Gradients = time.Since(c.began), nil
+	whole := *c
+	whole.Elapsed, whole.State, whole.More = time.Since(c.began), now.State, now.More
 	return atomicfile.Write(s.Checkpoint, func(w io.Writer) error { return gob.NewEncoder(w).Encode(whole) })
 }

@@ -20,6 +20,8 @@ const (
 	forStart = iota
 	forSample
 	forBatches
+	forRows
+	forPhases
 )
 
 // random returns stream number index of those for a purpose.
@@ -54,11 +56,9 @@ func appendBatch(t *domain.Table, columns []float64, n int) {
 	t.Labels = append(t.Labels, columns[t.Points.Dims*n:][:n]...)
 }
 
-// A source makes batches, each a function of its step alone: a column for each coordinate, and the labels.
+// A source makes batches: a column for each coordinate, and the labels.
 type source interface {
 	fill(ctx context.Context, step int, batch []float64) error
-	// seen returns the number of the target's values in so many steps.
-	seen(steps int) int64
 }
 
 // A sampler draws labelled points of a problem.
@@ -145,14 +145,6 @@ func (f fresh) onDevice(s scaling) (*engine.Sampler, error) {
 	return engine.NewSampler(&points, target, centres, spreads)
 }
 
-func (f fresh) seen(steps int) int64 {
-	drawn := int64(steps) * int64(f.batch)
-	if f.noise == 0 {
-		return min(drawn, f.all.Len())
-	}
-	return drawn
-}
-
 // epochs go through a table again and again, each in its own order.
 type epochs struct {
 	*domain.Table
@@ -177,9 +169,6 @@ func (e *epochs) fill(_ context.Context, step int, batch []float64) error {
 	}
 	return nil
 }
-
-// seen is all of the table, since the scaling reads it.
-func (e *epochs) seen(int) int64 { return int64(len(e.Labels)) }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 

@@ -78,15 +78,12 @@ func (j Job) resolved() (Job, error) {
 		j.Shape = cmp.Or(j.Shape, Dense)
 		fallthrough
 	default:
-		j.Start = cmp.Or(j.Start, Mirrored)
+		j.Start = cmp.Or(j.Start, j.defaultStart())
 	}
 	j.Optimizer, j.Schedule, j.Momentum = cmp.Or(j.Optimizer, Adam), cmp.Or(j.Schedule, Cosine), cmp.Or(j.Momentum, new(0.9))
 	j.Steps, j.Batch = j.StepsAndBatch()
 	if j.rows() > 0 {
 		j.Batch = min(j.Batch, j.rows())
-	}
-	if j.From == nil {
-		j.Rate = cmp.Or(j.Rate, j.defaultRate())
 	}
 	j.CheckpointEvery = cmp.Or(j.CheckpointEvery, 30*time.Second)
 	j.Engine.Precision = engine.Precision(strings.ToLower(strings.TrimSpace(string(j.Engine.Precision))))
@@ -99,7 +96,16 @@ func (j Job) resolved() (Job, error) {
 			j.Engine.Precision = engine.Float64
 		}
 	}
-	return j, j.checkMemory()
+	phases := j.phases()
+	if first := phases[0].Optimizer; j.From == nil || first == GaussNewton {
+		j.Rate = cmp.Or(j.Rate, optimizers[first].defaultRate(j.extent()))
+	}
+	for _, p := range phases {
+		if err := j.check(p); err != nil {
+			return j, err
+		}
+	}
+	return j, nil
 }
 
 func (j Job) validateData() error {

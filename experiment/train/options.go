@@ -19,16 +19,17 @@ type Options struct {
 	// Shape says how much of that network's shape to take. The default is Dense for
 	// Job.Like, and Pattern for Job.From.
 	Shape Shape `json:"shape,omitempty"`
-	// Start is Mirrored by default, or Active for a Pattern.
+	// Start is Mirrored by default, or Active for a Pattern. Auto chooses by the depth.
 	Start     Start     `json:"start,omitempty"`
 	Optimizer Optimizer `json:"optimizer,omitempty"`
 	// Rate is the highest learning rate, for standardized inputs and labels. The
 	// default falls with the network's size; with Job.From it is found by short trials.
 	Rate float64 `json:"rate,omitempty"`
-	// Momentum is SGD's, or Adam's β₁. The default is 0.9.
+	// Momentum is SGD's and GaussNewton's, or the β₁ of Adam and SOAP. The default is 0.9.
 	Momentum *float64 `json:"momentum,omitempty"`
 	Schedule Schedule `json:"schedule,omitempty"`
-	// Steps is 5000 by default, and Batch is 256. A batch is no larger than a fixed sample.
+	// Steps is 5000 by default, or 1500 for GaussNewton. For Auto it is a budget: its phases do about seven times
+	// the work of so many steps of Adam. Batch is 256 by default, and no larger than a fixed sample.
 	Steps int `json:"steps,omitempty"`
 	Batch int `json:"batch,omitempty"`
 	// Points is the size of a fixed sample of the problem, as [Sample] draws it. With 0, each step has fresh points.
@@ -40,7 +41,8 @@ type Options struct {
 
 // StepsAndBatch returns those two, or their defaults.
 func (o Options) StepsAndBatch() (steps, batch int) {
-	return cmp.Or(o.Steps, 5000), cmp.Or(o.Batch, 256)
+	optimizer := cmp.Or(optimizers[o.Optimizer], optimizers[Adam])
+	return cmp.Or(o.Steps, optimizer.defaultSteps()), cmp.Or(o.Batch, 256)
 }
 
 // The limits.
@@ -73,6 +75,8 @@ const (
 	Mirrored Start = "mirrored"
 	// Active scales and shifts each neuron so that it is on at nearly all of the data.
 	Active Start = "active"
+	// Quantile scales each neuron like Active, and has it bend at a quantile of the data of its own.
+	Quantile Start = "quantile"
 	// He is Gaussian with variance 2/fan-in, and no biases.
 	He Start = "he"
 	// PyTorch is that framework's default: uniform within 1/√fan-in, biases too.
@@ -109,8 +113,8 @@ func (o Options) Validate() error {
 	}
 	return errors.Join(
 		oneOf("shape", o.Shape, Dense, Layers, Pattern),
-		oneOf("start", o.Start, Mirrored, Active, He, PyTorch),
-		oneOf("optimizer", o.Optimizer, slices.Sorted(maps.Keys(optimizers))...),
+		oneOf("start", o.Start, Mirrored, Active, Quantile, He, PyTorch),
+		oneOf("optimizer", o.Optimizer, append(slices.Sorted(maps.Keys(optimizers)), Auto)...),
 		oneOf("schedule", o.Schedule, Cosine, Linear, Constant))
 }
 
@@ -154,5 +158,9 @@ func ParseHidden(text string) ([]int, error) {
 func (o Options) GuessSeconds(weights float64) float64 {
 	const perPoint, perWeightAndPoint = 2e-7, 5e-11
 	steps, batch := o.StepsAndBatch()
-	return float64(steps) * float64(batch) * (perPoint + weights*perWeightAndPoint)
+	work := float64(steps) * autoWork
+	if o.Optimizer != Auto {
+		work = float64(steps) * cmp.Or(optimizers[o.Optimizer], optimizers[Adam]).cost(math.Sqrt(weights))
+	}
+	return work * float64(batch) * (perPoint + weights*perWeightAndPoint)
 }

@@ -35,14 +35,15 @@ func TestTenStepsAgreeWithPyTorch(t *testing.T) {
 			job := small("franke", "")
 			job.Hidden, job.Start, job.Optimizer, job.Steps, job.Engine.Precision = []int{33, 64, 20}, He, optimizer, 10, precision
 			s := must(open(t.Context(), job))
-			start, rates := must(s.trainer.State()).Weights, []float64{}
-			losses := must(s.take(t.Context(), 0, s.Steps, func(step int) float64 {
+			d := must(optimizers[optimizer].load(t.Context(), s, s.phases[0])).(*fusedDescent)
+			start, rates := must(d.state()).Weights, []float64{}
+			losses := must(d.take(t.Context(), 0, s.Steps, func(step int) float64 {
 				rates = append(rates, s.Rate*Cosine.factor(step, s.Steps))
 				return rates[step]
 			}))
-			weights, batches := must(s.trainer.State()).Weights, []float64{}
+			weights, batches := must(d.state()).Weights, []float64{}
 			for step := range s.Steps {
-				batches = append(batches, s.sampler.Batch(s.source.(fresh).seedOf(step))...)
+				batches = append(batches, d.sampler.Batch(d.source.(fresh).seedOf(step))...)
 			}
 			want := askPyTorch(t, map[string]any{"widths": s.widths(), "precision": precision, "optimizer": optimizer, "weights": start, "rates": rates, "batches": batches})
 			lossGap, weightGap := floats.Distance(losses, want.Losses, 2)/slices.Max(losses), floats.Distance(weights, want.Weights, 2)/floats.Distance(weights, start, 2)

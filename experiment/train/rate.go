@@ -7,9 +7,10 @@ import (
 	"slices"
 )
 
-func (j Job) defaultRate() float64 {
+// extent returns the network's width and depth.
+func (j Job) extent() (width, depth float64) {
 	widths := j.widths()
-	return optimizers[j.Optimizer].defaultRate(float64(slices.Max(widths[1:])), float64(max(1, len(widths)-2)))
+	return float64(slices.Max(widths[1:])), float64(max(1, len(widths)-2))
 }
 
 // factor returns the share of the highest rate at a step, counted from 0.
@@ -43,17 +44,17 @@ func (j Job) previewSteps() int {
 }
 
 // findRate returns the rate after whose trial the loss on the next batches is least.
-func (s *session) findRate(ctx context.Context) (best float64, err error) {
-	start, err := s.trainer.State()
+func (s *session) findRate(ctx context.Context, d descent) (best float64, err error) {
+	start, err := d.state()
 	if err != nil {
 		return 0, err
 	}
 	least := math.Inf(1)
 	for i := range trialRates {
 		rate := math.Pow10(-3 - i)
-		_, trialErr := s.take(ctx, 0, trialSteps, func(int) float64 { return rate })
-		losses, lossErr := s.take(ctx, trialSteps, s.probeSteps(), func(int) float64 { return 0 })
-		if err := errors.Join(trialErr, lossErr, s.trainer.SetState(start)); err != nil {
+		_, trialErr := d.take(ctx, 0, trialSteps, func(int) float64 { return rate })
+		losses, lossErr := d.take(ctx, trialSteps, s.probeSteps(), func(int) float64 { return 0 })
+		if err := errors.Join(trialErr, lossErr, d.setState(start)); err != nil {
 			return 0, err
 		}
 		sum := 0.0

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"time"
 
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/provenance"
@@ -45,7 +44,9 @@ type Result struct {
 	// Fit is the network's error on a table or a fixed sample, and nil for fresh points.
 	Fit *Fit `json:"fit"`
 	// Seconds includes the time before a checkpoint.
-	Seconds   float64          `json:"seconds"`
+	Seconds float64 `json:"seconds"`
+	// Phases are those that ran. Device and Precision are the first one's.
+	Phases    []Phase          `json:"phases"`
 	Device    string           `json:"device"`
 	Precision engine.Precision `json:"precision"`
 	// Notes are sentences that qualify the run.
@@ -67,35 +68,31 @@ type Fit struct {
 const curvePoints = 200
 
 // stretch is the number of steps to a point of the curve.
-func (j Job) stretch() int { return (j.Steps-1)/curvePoints + 1 }
+func (s *session) stretch() int { return (stepsOf(s.phases)-1)/curvePoints + 1 }
 
-func (s *session) result(c *checkpoint) *Result {
-	r := &Result{
-		Outcome: Trained, Step: c.Step, Options: s.Options, ValuesSeen: s.source.seen(max(min(c.Step+1, s.Steps), s.previewSteps())),
-		Curve: []CurvePoint{}, Seconds: time.Since(c.began).Seconds(), Device: s.trainer.Device(), Precision: s.trainer.Precision(), Notes: []string{},
+// describe fills in a result what the last checkpoint knows.
+func (s *session) describe(c *checkpoint, r *Result) {
+	r.Step, r.Options, r.Phases, r.Curve = c.Step, s.Options, c.Ran, []CurvePoint{}
+	if r.Outcome == Diverged {
+		r.Step++
 	}
-	r.Options.Rate = c.Rate
+	r.Options.Rate, r.Device, r.Precision = c.Rate, c.Ran[0].Device, c.Ran[0].Precision
+	if s.phases[0].Adaptive { // whose batches are not those of the probe
+		c.Drawn += s.probe.Points.Len()
+	}
+	r.ValuesSeen = s.valuesSeen(max(c.Drawn, int64(s.previewSteps())*int64(s.Batch)))
 	for first := 0; first < c.Step; first += s.stretch() {
 		steps := min(s.stretch(), c.Step-first)
 		rms := math.Sqrt(c.Losses[first/s.stretch()]) * math.Sqrt(float64(s.stretch())/float64(steps)) * s.scaling.label().spread
 		r.Curve = append(r.Curve, CurvePoint{first + steps, min(rms, math.MaxFloat64)})
 	}
-	if notice := s.trainer.Notice(); notice != "" {
-		r.Notes = append(r.Notes, notice)
-	}
 	if s.From != nil && s.From.WordBits > 0 && r.Precision == engine.Float32 {
 		r.Notes = append(r.Notes, "The constructed network was rounded to float32, which may not hold its words and ramps.")
 	}
-	return r
 }
 
 // finish gives a result its network, and evaluates that on the probe.
-func (s *session) finish(ctx context.Context, r *Result) error {
-	state, err := s.trainer.State()
-	if err != nil {
-		return err
-	}
-	setParameters(s.net, state.Weights)
+func (s *session) finish(ctx context.Context, r *Result) (err error) {
 	s.scaling.fold(s.net)
 	y := []float64{math.NaN()}
 	if s.net.Validate() == nil {

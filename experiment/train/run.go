@@ -1,16 +1,20 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/evalgpu/evalgpu/engine"
 
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/progress"
 )
 
 // Run trains a network. A run that dies or diverges is a Result, not an error.
-func Run(ctx context.Context, job Job) (_ *Result, err error) {
+func Run(ctx context.Context, job Job) (*Result, error) {
 	began := time.Now()
 	if g, _ := guarantee.Of(job.From); g != nil {
 		job.From = g.Unscaled(job.From)
@@ -19,25 +23,20 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, s.trainer.Close()) }()
 	c, err := s.resume()
 	if err != nil {
 		return nil, err
 	}
-	var r *Result
-	before := time.Since(began) + c.Elapsed
-	steps := func() (err error) {
-		c.began = time.Now().Add(-before)
-		r, err = s.complete(ctx, c)
-		return err
+	c.began = began.Add(-c.Elapsed)
+	r := &Result{Outcome: Trained, Resumed: c.Step, Notes: []string{}}
+	for len(c.Ran) < len(s.phases) && r.Outcome == Trained {
+		if err := s.runPhase(ctx, c, r); err != nil {
+			return nil, err
+		}
 	}
-	if s.Offload != nil && s.trainer.OnGPU() {
-		err = s.Offload(ctx, s.numbers(), steps)
-	} else {
-		err = steps()
-	}
-	if err != nil || r.Outcome == Diverged {
-		return r, err
+	s.describe(c, r)
+	if r.Outcome == Diverged {
+		return r, nil
 	}
 	return r, s.finish(ctx, r)
 }
@@ -51,57 +50,83 @@ func (s *session) numbers() int {
 	return count
 }
 
-// complete takes the steps that a checkpoint lacks, and returns a result without its network.
-func (s *session) complete(ctx context.Context, c *checkpoint) (_ *Result, err error) {
-	if c.Rate == 0 {
-		if c.Rate, err = s.findRate(ctx); err != nil {
-			return nil, err
-		}
-	}
-	resumed := c.Step
-	diverged, err := s.descend(ctx, c)
+// runPhase takes the steps that a checkpoint lacks of its phase, and leaves the weights in the session's network.
+func (s *session) runPhase(ctx context.Context, c *checkpoint, r *Result) (err error) {
+	p, first := s.phases[len(c.Ran)], stepsOf(c.Ran)
+	d, err := optimizers[p.Optimizer].load(ctx, s, p)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := s.result(c)
-	r.Resumed = resumed
-	if diverged {
-		r.Outcome, r.Step = Diverged, c.Step+1
+	defer func() { err = errors.Join(err, d.Close()) }()
+	if c.State.Weights != nil {
+		if err := d.setState(state{c.State, c.More}); err != nil {
+			return err
+		}
+		c.State, c.More = engine.State{}, nil
 	}
-	return r, nil
+	before := time.Since(c.began)
+	steps := func() (err error) {
+		c.began = time.Now().Add(-before) // without the wait for a GPU
+		if c.Rate == 0 {
+			if c.Rate, err = s.findRate(ctx, d); err != nil {
+				return err
+			}
+		}
+		p.Rate = cmp.Or(p.Rate, c.Rate)
+		r.Outcome, err = s.descend(ctx, d, p, first, c)
+		r.Seconds = time.Since(c.began).Seconds()
+		return err
+	}
+	if s.Offload != nil && d.OnGPU() {
+		err = s.Offload(ctx, s.numbers(), steps)
+	} else {
+		err = steps()
+	}
+	if err != nil {
+		return err
+	}
+	p.Device, p.Precision = d.Device(), d.Precision()
+	c.Ran = append(c.Ran, p)
+	c.Drawn += int64(min(c.Step-first+1, p.Steps)) * int64(d.drawn())
+	if notice := d.Notice(); notice != "" && !slices.Contains(r.Notes, notice) {
+		r.Notes = append(r.Notes, notice)
+	}
+	last, err := d.state()
+	setParameters(s.net, last.Weights)
+	return err
 }
 
 // groupTime is about how long the steps between two looks at the losses take.
 const groupTime = 100 * time.Millisecond
 
-// descend takes the remaining steps, or stops at the first whose loss is not finite.
-func (s *session) descend(ctx context.Context, c *checkpoint) (diverged bool, err error) {
-	rate := func(step int) float64 { return c.Rate * s.Schedule.factor(step, s.Steps) }
+// descend takes the remaining steps of a phase, or stops at the first whose loss is not finite.
+func (s *session) descend(ctx context.Context, d descent, p Phase, first int, c *checkpoint) (Outcome, error) {
+	rate := func(step int) float64 { return p.Rate * s.Schedule.factor(step, p.Steps) }
 	defer progress.NeedsCleanup(ctx)()
-	saved := time.Now()
-	for group := s.trainer.Stride(); c.Step < s.Steps; {
+	saved, end, stretch := time.Now(), first+p.Steps, s.stretch()
+	for group := d.Stride(); c.Step < end; {
 		began := time.Now()
-		losses, err := s.take(ctx, c.Step, min(group, s.Steps-c.Step), rate)
+		losses, err := d.take(ctx, c.Step-first, min(group, end-c.Step), rate)
 		for _, loss := range losses {
 			if !finite(loss) {
-				return true, nil
+				return Diverged, nil
 			}
-			c.Losses[c.Step/s.stretch()] += loss / float64(s.stretch())
+			c.Losses[c.Step/stretch] += loss / float64(stretch)
 			c.Step++
 		}
 		if err != nil && ctx.Err() == nil {
-			return false, err
+			return "", err
 		}
 		if time.Since(began) < groupTime/2 {
 			group *= 2
 		}
 		if err != nil || time.Since(saved) >= s.CheckpointEvery {
-			if err = errors.Join(err, s.save(c)); err != nil {
-				return false, err
+			if err = errors.Join(err, s.save(c, d)); err != nil {
+				return "", err
 			}
 			saved = time.Now()
 		}
-		progress.Report(ctx, "training", int64(c.Step), int64(s.Steps))
+		progress.Report(ctx, "training", int64(c.Step), int64(stepsOf(s.phases)))
 	}
-	return false, nil
+	return Trained, nil
 }

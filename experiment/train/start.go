@@ -6,8 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/evalgpu/evalgpu/internal/matrix"
+
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/evalgpu/evalgpu/internal/progress"
@@ -24,8 +27,8 @@ func (s Start) draw(ctx context.Context, net *network.Network, r *rand.Rand, poi
 		switch last := i == len(net.Layers)-1; {
 		case s == He || s == PyTorch:
 			s.byFanIn(layer, r)
-		case s == Active:
-			points = activate(ctx, layer, r, points, last)
+		case s == Active || s == Quantile:
+			points = s.activate(ctx, layer, r, points, last)
 		case last: // the output begins at the labels' mean
 		case i == 0:
 			mirrorFirst(layer, r, points)
@@ -115,25 +118,24 @@ func orthogonal(r *rand.Rand, rows, columns int) mat.Matrix {
 	for i := range a.Data {
 		a.Data[i] = r.NormFloat64()
 	}
-	tau, work, signs := make([]float64, columns), make([]float64, 64*columns), make([]float64, columns)
-	lapack64.Geqrf(a, tau, work, len(work))
-	for j := range signs { // which make the distribution uniform
-		signs[j] = math.Copysign(1, a.Data[j*columns+j])
-	}
-	lapack64.Orgqr(a, tau, work, len(work))
+	diagonal := matrix.Orthonormalize(a)
 	for i := range a.Data {
-		a.Data[i] *= signs[i%columns]
+		a.Data[i] *= math.Copysign(1, diagonal[i%columns]) // which makes the distribution uniform
 	}
 	return mat.NewDense(rows, columns, a.Data)
 }
 
 // activate gives each neuron random weights, scaled so that its sum varies by 1 over
-// the points, and a bias that keeps it on. It returns the neurons' values.
-func activate(ctx context.Context, layer network.Layer, r *rand.Rand, points [][]float64, last bool) [][]float64 {
+// the points, and a bias that keeps it on, or else off below its quantile. It returns the neurons' values.
+func (s Start) activate(ctx context.Context, layer network.Layer, r *rand.Rand, points [][]float64, last bool) [][]float64 {
 	if last {
 		return nil
 	}
 	values := make([][]float64, layer.Outputs())
+	var ranks []int
+	if s == Quantile {
+		ranks = r.Perm(len(values))
+	}
 	for row := range values {
 		if ctx.Err() != nil {
 			return nil
@@ -154,6 +156,9 @@ func activate(ctx context.Context, layer network.Layer, r *rand.Rand, points [][
 			weights[k] /= spread
 		}
 		bias := -slices.Min(sums) / spread
+		if s == Quantile {
+			bias = -stat.Quantile((float64(ranks[row])+0.5)/float64(len(ranks)), stat.LinInterp, slices.Sorted(slices.Values(sums)), nil) / spread
+		}
 		for i := range sums {
 			sums[i] = max(0, sums[i]/spread+bias)
 		}

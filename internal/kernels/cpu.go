@@ -1,5 +1,11 @@
 package kernels
 
+import (
+	"fmt"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
+)
+
 // Float is an arithmetic that the kernels run in.
 type Float interface{ float32 | float64 }
 
@@ -17,6 +23,11 @@ type CPU struct {
 	run32 func(tape *Tape, memory []float32)
 
 	spin64, spin32 func(rounds int)
+}
+
+// On names the machine in a report, when it runs on so many threads.
+func (c CPU) On(threads int) string {
+	return fmt.Sprintf("cpu (%s, %s)", c.Name, numeral.Plural(threads, "thread"))
 }
 
 // CPUs returns the machines that run here, fastest first.

@@ -1,5 +1,7 @@
 package kernels
 
+import "math"
+
 // A Step is one operation of training, on matrices in a single memory. It fills
 // the Rows × Columns entries of C. train.cu repeats this layout.
 //
@@ -69,6 +71,16 @@ const (
 	GatherBytes = 256
 )
 
+// RowLength pads a row to whole lines of so many numbers. Long rows are an odd number of
+// lines apart, or a column would crowd into a few sets of the cache.
+func RowLength(columns, line int) int {
+	lines := (columns + line - 1) / line
+	if lines > 4 {
+		lines |= 1
+	}
+	return lines * line
+}
+
 // Part returns the step that fills at most rows × columns of the entries, from (row, column) on.
 // Only a product and dots can be cut between columns, and a loss not at all.
 func (s *Step) Part(row, rows, column, columns int) Step {
@@ -101,6 +113,15 @@ const (
 // Tiny keeps the moments of a silent neuron from decaying to subnormal numbers,
 // on which many processors are very slow.
 type Rule[T Float] struct{ Keep, Gain, KeepSquare, GainSquare, Rate, Epsilon, Tiny T }
+
+// Adam returns the rule for a step of Kingma and Ba's method. Steps count from 1.
+func Adam(rate, beta1, beta2, epsilon float64, step int) Rule[float64] {
+	meanBias, rootBias := 1-math.Pow(beta1, float64(step)), math.Sqrt(1-math.Pow(beta2, float64(step)))
+	return Rule[float64]{
+		Keep: beta1, Gain: 1 - beta1, KeepSquare: beta2, GainSquare: 1 - beta2,
+		Rate: -rate * rootBias / meanBias, Epsilon: epsilon * rootBias,
+	}
+}
 
 // RuleIn rounds a rule to T, and sets its Tiny.
 func RuleIn[T Float](r Rule[float64]) Rule[T] {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/evalgpu/evalgpu/domain"
-	"github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/internal/plan"
 )
 
 // A Trainer is a plan loaded on a device, used by one goroutine at a time.

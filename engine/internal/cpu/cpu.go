@@ -3,13 +3,11 @@ package cpu
 
 import (
 	"context"
-	"fmt"
 	"unsafe"
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/engine/internal/program"
 	"github.com/evalgpu/evalgpu/internal/kernels"
-	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // Load lays a program out for one instruction set, with a worker for each thread.
@@ -20,7 +18,7 @@ func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, e
 	}
 	shared := &plan{Image: image, set: set, inputs: p.Inputs, lanes: set.SlotBytes / p.Arithmetic.Bytes(), sorts: p.ListedTerms() >= sortedTerms}
 	b := &backend.Backend{
-		Name:     name(set, threads),
+		Name:     set.On(threads),
 		MinBatch: max(1, min(32, minBatchWork/p.Cost())) * shared.lanes,
 		MaxBatch: maxSortedPoints,
 	}
@@ -32,10 +30,6 @@ func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, e
 		}
 	}
 	return b, nil
-}
-
-func name(set kernels.CPU, threads int) string {
-	return fmt.Sprintf("cpu (%s, %s)", set.Name, numeral.Plural(threads, "thread"))
 }
 
 const (

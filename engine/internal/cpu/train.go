@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
-	training "github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	training "github.com/evalgpu/evalgpu/internal/plan"
 )
 
 const (
@@ -47,7 +47,7 @@ func LoadTrainer[T kernels.Float](p *training.Plan, set kernels.CPU, threads int
 	return t
 }
 
-func (t *trainer[T]) Name() string { return name(t.set, len(t.steppers)) }
+func (t *trainer[T]) Name() string { return t.set.On(len(t.steppers)) }
 
 func (t *trainer[T]) Run(ctx context.Context, rules []kernels.Rule[float64], batches backend.Batches) ([]float64, error) {
 	workers := newPool(len(t.steppers))

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/kernels"
 	ptx "github.com/evalgpu/evalgpu/internal/kernels/cuda"
+	"github.com/evalgpu/evalgpu/internal/plan"
 )
 
 // A schedule is how a step of training is shared among blocks. All give the same bits.

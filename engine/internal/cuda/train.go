@@ -10,9 +10,9 @@ import (
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/engine/internal/cuda/loader"
-	"github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/ir"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/internal/plan"
 )
 
 // The most steps, terms and batches' bytes that a trainer queues at once.

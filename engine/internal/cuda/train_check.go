@@ -12,9 +12,9 @@ import (
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/engine/internal/cpu"
-	"github.com/evalgpu/evalgpu/engine/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/ir"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/internal/plan"
 	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 

@@ -13,7 +13,7 @@ func (p *Plan) eachParameter(visit func(at, mirror int)) {
 			if l.weights.Down == 0 {
 				visit(l.weights.At+j, 0)
 			} else {
-				visit(l.weights.Index(input, output), l.mirror.Index(output, input))
+				visit(l.weights.Index(input, output), l.Mirror.Index(output, input))
 			}
 		})
 		for output := range l.Outputs() {

@@ -2,8 +2,12 @@
 package plan
 
 import (
+	"gorgonia.org/gorgonia"
+
+	"github.com/evalgpu/evalgpu/graph"
 	"github.com/evalgpu/evalgpu/internal/ir"
 	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/network"
 )
 
 // A Plan is one step of training, in two rounds. A batch is a column of numbers for
@@ -26,6 +30,9 @@ type Plan struct {
 	// Work is the number of terms in a step, roughly.
 	Work int
 
+	// Backward is the place in PerPoint of the loss's gradient, with which the backward pass begins.
+	Backward int
+
 	layers []layer
 	// ones is a column of 1 for each point, and zeros a row that is long enough for any layer.
 	ones, zeros int
@@ -38,8 +45,30 @@ type layer struct {
 	bias   int
 	// weights is [inputs, outputs] if the network is dense, and else one row in the stored order.
 	weights kernels.Matrix
-	// mirror is [outputs, inputs], outside the blocks: the backward pass of a dense network reads it.
-	mirror kernels.Matrix
+	Layer
+}
+
+// A Layer is where the matrices of a fully connected layer lie.
+type Layer struct {
+	// Parameters is [1+inputs, outputs]: the biases, and then the weights.
+	Parameters kernels.Matrix
+	// Mirror is the weights as [outputs, inputs], outside the blocks. The backward pass reads it, so the first layer has none.
+	Mirror kernels.Matrix
+	// Inputs and Deltas have a row for each point: what the layer reads, and the gradient in its sums.
+	Inputs, Deltas kernels.Matrix
+}
+
+// Layer returns layer i of a network that has all its weights.
+func (p *Plan) Layer(i int) Layer { return p.layers[i].Layer }
+
+// Loss lowers a network's mean squared error on batches of so many points to a graph.
+func Loss(net *network.Network, batch int) (*gorgonia.Node, error) {
+	g := gorgonia.NewGraph()
+	outputs, err := graph.Apply(net, graph.Points(g, batch, net.Inputs))
+	if err != nil {
+		return nil, err
+	}
+	return graph.Loss(outputs, graph.Points(g, batch, net.Outputs()))
 }
 
 // Compile lays the passes out for numbers of the given size.
@@ -75,17 +104,18 @@ type compiler struct {
 func (c *compiler) placeParameters() {
 	for i := range c.layers {
 		l := &c.layers[i]
-		l.bias = c.take(l.Outputs())
 		if c.sparse {
+			l.bias = c.take(l.Outputs())
 			l.weights = kernels.Matrix{At: c.take(len(l.Columns)), Across: 1}
 		} else {
-			l.weights = c.matrix(l.inputs, l.Outputs())
+			l.Parameters = c.matrix(1+l.inputs, l.Outputs())
+			l.bias, l.weights = l.Parameters.At, l.Parameters.From(1, 0)
 		}
 	}
 	c.Block = c.Length
 	c.Length *= kernels.Blocks
 	for i := 1; i < len(c.layers) && !c.sparse; i++ {
-		c.layers[i].mirror = c.matrix(c.layers[i].Outputs(), c.layers[i].inputs)
+		c.layers[i].Mirror = c.matrix(c.layers[i].Outputs(), c.layers[i].inputs)
 	}
 }
 
@@ -94,14 +124,10 @@ func (c *compiler) take(numbers int) (at int) {
 	return at
 }
 
-// matrix has contiguous rows. Long ones are an odd number of lines apart, or a
-// column would crowd into a few sets of the cache.
+// matrix has contiguous rows.
 func (c *compiler) matrix(rows, columns int) kernels.Matrix {
-	lines := roundUp(columns, c.line) / c.line
-	if lines > 4 {
-		lines |= 1
-	}
-	return kernels.Matrix{At: c.take(rows * lines * c.line), Down: lines * c.line, Across: 1}
+	down := kernels.RowLength(columns, c.line)
+	return kernels.Matrix{At: c.take(rows * down), Down: down, Across: 1}
 }
 
 // values makes room for so many numbers at each point.

@@ -33,12 +33,14 @@ func (c *compiler) translate(passes *ir.Passes) {
 		case ir.MeanSquare:
 			c.Loss = kernels.Step{Kind: kernels.StepLoss, Rows: c.Batch, Columns: outputs, A: operand(0), B: operand(1)}
 		case ir.LossGradient:
+			c.Backward = len(c.PerPoint)
 			emit(kernels.Step{Kind: kernels.StepResidual, Depth: c.Batch * outputs, A: operand(0), B: operand(1)}, outputs)
 		case ir.InputGradient:
 			emit(c.inputGradient(l, operand(0)), l.inputs)
 		case ir.ReLUGradient:
 			fuse(kernels.FinishGate, operand(1))
 		case ir.WeightGradient:
+			l.Deltas, l.Inputs = operand(0), operand(1)
 			if len(l.Columns) > 0 {
 				c.Gradients = append(c.Gradients, c.weightGradient(l, operand(0), operand(1)))
 			}
@@ -66,7 +68,7 @@ func (c *compiler) affine(l *layer, x kernels.Matrix) kernels.Step {
 
 func (c *compiler) inputGradient(l *layer, gradient kernels.Matrix) kernels.Step {
 	if !c.sparse {
-		return kernels.Step{Kind: kernels.StepProduct, Depth: l.Outputs(), A: gradient, B: l.mirror, Start: row(c.zeros)}
+		return kernels.Step{Kind: kernels.StepProduct, Depth: l.Outputs(), A: gradient, B: l.Mirror, Start: row(c.zeros)}
 	}
 	pairs := make([][]int, l.inputs)
 	l.eachWeight(func(j, output, input int) {
@@ -78,7 +80,7 @@ func (c *compiler) inputGradient(l *layer, gradient kernels.Matrix) kernels.Step
 func (c *compiler) weightGradient(l *layer, gradient, x kernels.Matrix) kernels.Step {
 	if !c.sparse {
 		s := c.sumOverPoints(x.Transposed(), gradient, l.inputs, l.Outputs(), l.weights)
-		s.Mirror = l.mirror.Transposed()
+		s.Mirror = l.Mirror.Transposed()
 		return s
 	}
 	var pairs []int

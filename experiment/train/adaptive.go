@@ -1,0 +1,136 @@
+package train
+
+import (
+	"context"
+	"math"
+
+	"github.com/evalgpu/evalgpu/domain"
+)
+
+// adaptive batches are for the sup error. Their points lie in a unit cube, which a chart carries onto the set.
+// Most are stratified in a cube that is a little larger, and then clipped, so that some lie on the boundary.
+// The cube is cut into parts, and each adds the worst point of its last batch, and a random neighbour of that.
+type adaptive struct {
+	*sampler
+	chart
+	batch, parts int
+	seed         uint64
+	cube         *domain.Stratified
+	// units has a column for each axis of the last batch, and worst one for each axis of the parts' worst points.
+	units, worst []float64
+}
+
+const (
+	// partPoints of a batch go to each part, and margin is how far the larger cube sticks out.
+	partPoints, margin = 32, 0.02
+	// A neighbour is between 2^−nearest and 2^−farthest away.
+	nearest, farthest = 25, 5
+)
+
+// A chart fills a column for each coordinate, from n points of the unit cube.
+type chart struct {
+	axes  int
+	place func(columns, units []float64, n int)
+}
+
+func newAdaptive(s *sampler, batch int, seed uint64) *adaptive {
+	a := &adaptive{sampler: s, chart: chartOf(s, seed), batch: batch, parts: batch / partPoints, seed: seed}
+	a.cube = domain.Cube(a.axes, 0, 1).Sample(int64(batch-2*a.parts), 0).(*domain.Stratified)
+	a.units, a.worst = make([]float64, a.axes*batch), make([]float64, a.axes*a.parts)
+	for axis := range a.axes {
+		for part := range a.parts {
+			a.worst[axis*a.parts+part] = (float64(part) + 0.5) / float64(a.parts)
+		}
+	}
+	return a
+}
+
+// boundaryPoints are drawn once from a region's boundary, and boundaryShare of the unit interval stands for them.
+const boundaryPoints, boundaryShare = 1 << 12, 0.125
+
+// chartOf returns the set's own, or else one that goes through its points in order, in which neighbours are near in space.
+func chartOf(s *sampler, seed uint64) chart {
+	if all, ok := s.all.(*domain.Stratified); ok && all.Chart.Inputs > 0 {
+		var registers []float64
+		return chart{all.Chart.Inputs, func(columns, units []float64, n int) {
+			if registers == nil {
+				registers = make([]float64, all.Chart.Registers*n)
+			}
+			copy(registers, units)
+			all.Chart.Run(registers, n, n)
+			for a, register := range all.Chart.Outputs {
+				copy(columns[a*n:], registers[int(register)*n:][:n])
+			}
+		}}
+	}
+	boundary, share := &domain.List{Dims: s.all.Dim()}, 0.0
+	if region, ok := s.Set.(domain.Constrained); ok {
+		points := region.Boundary(boundaryPoints, seed)
+		for i := range points.Len() {
+			boundary.Coordinates = append(boundary.Coordinates, domain.PointAt(points, i)...)
+		}
+		share = boundaryShare
+	}
+	return chart{1, func(columns, units []float64, n int) {
+		for i, u := range units {
+			var from domain.Points = boundary
+			if u < share {
+				u /= share
+			} else {
+				from, u = s.all, (u-share)/(1-share)
+			}
+			from.Fill(min(int64(u*float64(from.Len())), from.Len()-1), 1, columns[i:], n)
+		}
+	}}
+}
+
+func (a *adaptive) fill(ctx context.Context, step int, batch []float64) error {
+	r, n, stratified := random(a.seed, forBatches, step), a.batch, int(a.cube.Count)
+	a.cube.Seed = r.Uint64()
+	a.cube.Unit(0, stratified, a.units, n)
+	for axis := range a.axes {
+		column := a.units[axis*n:][:n]
+		for i, u := range column[:stratified] {
+			column[i] = clip(math.FMA(u, 1+2*margin, -margin))
+		}
+		copy(column[stratified:], a.worst[axis*a.parts:][:a.parts])
+	}
+	for part := range a.parts {
+		distance := math.Ldexp(1, -farthest-r.IntN(nearest-farthest))
+		for axis := range a.axes {
+			a.units[axis*n+stratified+a.parts+part] = clip(math.FMA(distance, r.NormFloat64(), a.worst[axis*a.parts+part]))
+		}
+	}
+	a.place(batch, a.units, n)
+	return a.label(ctx, r, batch, n)
+}
+
+// clip keeps to [0,1), on which charts are defined.
+func clip(u float64) float64 { return min(max(u, 0), 1-0x1p-53) }
+
+// observe takes the errors on the last batch, a column for each output. It returns their mean square at the stratified points.
+func (a *adaptive) observe(errors []float64) (loss float64) {
+	n, stratified := a.batch, int(a.cube.Count)
+	for first := 0; first < len(errors); first += n {
+		loss += meanPower(errors[first:][:stratified], 2) * float64(n) / float64(len(errors))
+	}
+	for part := range a.parts {
+		worst, largest := stratified+part, -1.0
+		consider := func(first, end int) {
+			for column := 0; column < len(errors); column += n {
+				for i := first; i < end; i++ {
+					if e := math.Abs(errors[column+i]); e > largest {
+						worst, largest = i, e
+					}
+				}
+			}
+		}
+		consider(stratified+part, stratified+part+1)
+		consider(stratified+a.parts+part, stratified+a.parts+part+1)
+		consider(part*stratified/a.parts, (part+1)*stratified/a.parts)
+		for axis := range a.axes {
+			a.worst[axis*a.parts+part] = a.units[axis*n+worst]
+		}
+	}
+	return loss
+}

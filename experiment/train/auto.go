@@ -1,0 +1,70 @@
+package train
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/domain"
+)
+
+const (
+	// autoWork is the work of Auto for each of its Options.Steps, in steps of Adam.
+	autoWork = 7
+	// warmUpShare of that work goes to SOAP before Gauss–Newton.
+	warmUpShare = 0.1
+	// quantileDepth is the most hidden layers that train well from the Quantile start.
+	quantileDepth = 8
+)
+
+func (j Job) defaultStart() Start {
+	if _, depth := j.extent(); j.Optimizer == Auto && depth <= quantileDepth {
+		return Quantile
+	}
+	return Mirrored
+}
+
+// phases returns those of a job whose steps and batch are set. A rate of 0 is the job's.
+func (j Job) phases() []Phase {
+	phases := []Phase{{Optimizer: j.Optimizer, Steps: j.Steps, Batch: j.Batch, Exponent: 2}}
+	if j.Optimizer == Auto {
+		phases = j.recipe()
+	}
+	phases[0].seed = j.Seed
+	for i := 1; i < len(phases); i++ {
+		phases[i].seed = random(j.Seed, forPhases, i).Uint64()
+	}
+	return phases
+}
+
+// recipe returns the phases of Auto. It passes over an optimizer that does not suit the network, or would not fit in memory.
+func (j Job) recipe() []Phase {
+	if j.check(j.share(SOAP, 1)) != nil || j.rows() > 0 {
+		return []Phase{j.share(Adam, 1)}
+	}
+	if j.Noise > 0 { // which a higher exponent, or points drawn by their error, would seek out
+		return []Phase{j.share(SOAP, 1)}
+	}
+	first, second := j.share(SOAP, warmUpShare), j.share(GaussNewton, 1-warmUpShare)
+	second.Rate, second.Adaptive = gaussNewton{}.defaultRate(j.extent()), true
+	phases := []Phase{first, second}
+	if j.dimension() > 2 || j.check(second) != nil { // a batch pins too little of a larger set for Gauss–Newton
+		phases = []Phase{j.share(SOAP, 1)}
+	}
+	phases[0].Exponent, phases[0].Adaptive = 4, true
+	return phases
+}
+
+// share returns a phase that does so much of Auto's work, on the mean squared error.
+func (j Job) share(o Optimizer, share float64) Phase {
+	width, _ := j.extent()
+	steps := math.Ceil(share * autoWork * float64(j.Steps) / optimizers[o].cost(width))
+	return Phase{Optimizer: o, Steps: int(steps), Batch: j.Batch, Exponent: 2}
+}
+
+// dimension is at least that of the set, or of the shape that a cloud stands for.
+func (j Job) dimension() float64 {
+	if _, ok := j.Problem.Set.(domain.Finite); ok {
+		return float64(j.inputs())
+	}
+	dimension, _ := domain.KnownDimension(j.Problem.Set)
+	return dimension
+}
