@@ -35,7 +35,7 @@ type Builder struct {
 	// Repeat allows an operation with a constant to repeat what depends on the input. Without it that
 	// is [ErrRepeats], which may show a front end that it has the wrong shape for a point.
 	Repeat bool
-	// Batched says that the first axis of the inputs stands for a batch, of which the point is one row.
+	// Batched says that the inputs' first axis of length 1 stands for a batch.
 	Batched bool
 
 	inputs     int

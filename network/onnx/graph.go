@@ -81,7 +81,7 @@ func typeOf(input *pb.ValueInfoProto) pb.TensorProto_DataType {
 // A reading is the shape of each input, for one point.
 type reading struct {
 	dims [][]int
-	// batched is set if the first axis was replaced by 1, and batch is then its fixed length, or 0.
+	// batched is set if an axis was replaced by 1. If that was the first and had a fixed length, batch is that length.
 	batched bool
 	batch   int
 }
@@ -94,9 +94,9 @@ func (g *graph) readings() (readings []reading) {
 	rank, lastIsFree := 0, true
 	for _, input := range g.inputs {
 		var dims []int
-		for a, dim := range input.GetType().GetTensorType().GetShape().GetDim() {
+		for _, dim := range input.GetType().GetTensorType().GetShape().GetDim() {
 			dims, lastIsFree = append(dims, int(max(dim.GetDimValue(), 1))), dim.GetDimValue() < 1
-			whole.batched = whole.batched || a == 0 && lastIsFree
+			whole.batched = whole.batched || lastIsFree
 		}
 		whole.dims, rank = append(whole.dims, dims), max(rank, len(dims))
 		if len(dims) > 0 {

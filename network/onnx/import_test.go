@@ -65,6 +65,34 @@ var goodModels = map[string]struct {
 	"sparse by coordinates": {
 		input(0, 2).step("w Constant", sparse([]int64{2, 3}, indices([]int64{0, 2, 1, 0}, 2, 2), 5, 7)).step("y MatMul x w"), []float64{-14, 0, 5}, 0,
 	},
+	"a skip connection":     {input(0, 2).step("h Relu x").step("y Add x h"), []float64{2, -2}, 1},
+	"outputs of two depths": {input(0, 2).step("h Relu x").step("i Identity x").outputs("h", "i"), []float64{1, 0, 1, -2}, 1},
+	"two inputs of a fixed batch": {
+		input(5, 1).also("t", 5).ints("a", 1).step("u Unsqueeze t a").step("y Concat u x", whole("axis", -1)), []float64{-2, 1}, 0,
+	},
+	"Split":            {input(0, 2).step("c Concat x x x", whole("axis", 1)).step("a,y,d Split c", whole("axis", 1)), []float64{1, -2}, 0},
+	"Split with sizes": {input(0, 2).step("c Concat x x", whole("axis", 1)).step("a,y Split c", whole("axis", 1), list("split", 1, 3)), []float64{-2, 1, -2}, 0},
+	"a column of ones": {
+		input(7, 2).ints("s", 7, 1).step("c ConstantOfShape s", &pb.AttributeProto{Name: "value", T: tensorOf("", pb.TensorProto_FLOAT, six[:1], 1)}).
+			step("y Concat c x", whole("axis", 1)), []float64{1, 1, -2}, 0,
+	},
+	"a coordinate against knots": {
+		input(3, 2).ints("i", 0).floats("k", six[:3], 3).step("g Gather x i", whole("axis", 1)).step("y Sub g k"), []float64{0, -1, -2}, 0,
+	},
+	"an old Clip":       {input(0, 2).step("y Clip x", fraction("min", -1), fraction("max", 0.5)), []float64{0.5, -1}, 1},
+	"an infinite limit": {input(0, 2).floats("l", []float32{float32(math.Inf(-1))}).floats("h", []float32{0}).step("y Clip x l h"), []float64{0, -2}, 1},
+	"far limits":        {input(0, 2).step("y Clip x", fraction("min", -math.MaxFloat32), fraction("max", math.MaxFloat32)), []float64{1, -2}, 1},
+	"HardSigmoid":       {input(0, 2).step("y HardSigmoid x", fraction("alpha", 0.375)), []float64{0.875, 0}, 1},
+	"ReduceL1":          {input(0, 2).step("y ReduceL1 x", list("axes", -1)), []float64{3}, 1},
+	"ReduceMin of all":  {input(1, 2).step("y ReduceMin x"), []float64{-2}, 1},
+	"Dropout":           {input(0, 2).floats("p", []float32{0.5}).with(truth("t", 0)).step("y Dropout x p t"), []float64{1, -2}, 0},
+	"Scaler": {
+		input(0, 2).step("y ai.onnx.ml.Scaler x", &pb.AttributeProto{Name: "offset", Floats: six[:2]}, &pb.AttributeProto{Name: "scale", Floats: six[2:3]}),
+		[]float64{0, -12}, 0,
+	},
+	"a layer on each of two vectors": {input(0, 2, 1).floats("w", six[:2], 1, 2).step("y MatMul x w"), []float64{1, 2, -2, -4}, 0},
+	"Gemm that adds a branch":        {input(0, 2).floats("w", six[:4], 2, 2).step("h Relu x").step("y Gemm h w x", fraction("beta", 2)), []float64{3, -2}, 1},
+	"weight norm":                    {weightNormed(input(0, 2), []float32{0, -4}), []float64{6}, 0},
 	"two heads and a dead end": {
 		input(0, 2).floats("w", six, 2, 3).step("h Relu x").step("p Softmax h").step("a MatMul h w").outputs("a", "h"), []float64{1, 2, 3, 1, 0}, 1,
 	},
@@ -118,31 +146,42 @@ func TestBadModels(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for phrase, m := range map[string]model{
-		`node "y" (Sigmoid)`:          input(0, 2).step("y Sigmoid x"),
-		`"w": entry 1 is NaN`:         input(0, 2).floats("w", []float32{1, float32(math.NaN())}, 2).step("y Mul x w"),
-		"divides by zero":             input(0, 2).floats("w", []float32{0}).step("y Div x w"),
-		"it divides by a value":       input(0, 2).floats("w", []float32{1}).step("y Div w x"),
-		"lacks operand 2":             input(0, 2).step("y MatMul x"),
-		`give "w"`:                    input(0, 2).step("y MatMul x w"),
-		"an index is outside":         input(0, 2).ints("i", 2).step("y Gather x i", whole("axis", 1)),
-		"leaves nothing":              input(0, 2).step("y Slice x", list("starts", 1), list("ends", 2)),
-		`input "x" is of type INT32`:  input(0, 2).typed(pb.TensorProto_INT32).ints("two", 2).step("y Div x two"),
-		"is of type UINT8":            input(0, 2).typed(pb.TensorProto_UINT8).step("y Cast x", whole("to", 1)),
-		"is of type BFLOAT16":         input(0, 2).typed(pb.TensorProto_BFLOAT16).step("y Relu x"),
-		"normalizes a constant":       input(0, 2).floats("a", six[:2], 2).step("c BatchNormalization a a a a a").step("y Add x c"),
-		`its "alpha" must be finite`:  input(0, 2).floats("w", six, 2, 3).step("y Gemm x w", fraction("alpha", float32(math.Inf(1)))),
-		"casts to INT32":              input(0, 2).step("y Cast x", whole("to", 6)),
-		"does not make a dense layer": input(0, 4).floats("w", six, 2, 3).step("y MatMul x w"),
-		"does not cover its input":    input(0, 1, 3).floats("w", six, 3, 1, 2).step("y Conv x w"),
-		"it pads":                     input(0, 1, 2).floats("w", six, 3, 1, 2).step("y Conv x w", list("pads", 1, 0)),
-		"inference mode":              input(0, 2).floats("a", six[:2], 2).step("y BatchNormalization x a a a a", whole("training_mode", 1)),
-		"of type FLOAT16":             input(0, 2).with(&pb.TensorProto{Name: "w", DataType: 10}).step("y Mul x w"),
-		"holds 6 numbers":             input(0, 2).floats("w", six, huge, huge).step("y MatMul x w"),
-		"is absurd":                   input(0, 2).floats("w", nil, 1<<32, 1<<32).step("y MatMul x w"),
-		"a network has 1 to":          input(0, 1<<40).step("y Relu x"),
-		"far larger than the model":   input(0, 2).step("w Constant", sparse([]int64{2, huge}, indices(nil, 0))).step("y MatMul x w"),
-		"outside its shape":           input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{4}, 1), 1)).step("y MatMul x w"),
-		"do not ascend":               input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{1, 1}, 2), 1, 1)).step("y MatMul x w"),
+		`node "y" (Sigmoid)`:  input(0, 2).step("y Sigmoid x"),
+		`"w": entry 1 is NaN`: input(0, 2).floats("w", []float32{1, float32(math.NaN())}, 2).step("y Mul x w"),
+		`node "y" (Mul): it multiplies two values that depend on the input; evalgpu reads only piecewise linear`: input(0, 2).step("y Mul x x"),
+		`node "y" (MatMul): it multiplies two values`:                                                            input(0, 1).step("y MatMul x x"),
+		`node "y" (PRelu): it multiplies two values`:                                                             input(0, 1).step("y PRelu x x"),
+		"takes the root of a value":                                                                              input(0, 2).step("y Sqrt x"),
+		"combines the points of a batch":                                                                         input(0, 2).step("m ReduceMean x", list("axes", 0)).step("y Sub x m"),
+		"repeats a point":                                                                                        input(0, 2).floats("w", six, 3, 2).step("y Add x w"),
+		"drops values at random":                                                                                 input(0, 2).floats("p", []float32{0.5}).with(truth("t", 1)).step("y Dropout x p t"),
+		"constants may cancel":                                                                                   input(0, 2).floats("w", []float32{1, -1, 3}, 3).step("s ReduceSum w").step("y Mul x s"),
+		"a limit is not a number":                                                                                input(0, 2).step("y Clip x", fraction("min", float32(math.NaN()))),
+		"do not split":                                                                                           input(0, 2).step("a,y Split x", whole("axis", 1), list("split", 1, 2)),
+		"do not fit together":                                                                                    input(0, 2).step("t Transpose x").step("y Concat x t", whole("axis", 1)),
+		"divides by zero":                                                                                        input(0, 2).floats("w", []float32{0}).step("y Div x w"),
+		"it divides by a value":                                                                                  input(0, 2).floats("w", []float32{1}).step("y Div w x"),
+		"lacks operand 2":                                                                                        input(0, 2).step("y MatMul x"),
+		`give "w"`:                                                                                               input(0, 2).step("y MatMul x w"),
+		"an index is outside":                                                                                    input(0, 2).ints("i", 2).step("y Gather x i", whole("axis", 1)),
+		"leaves nothing":                                                                                         input(0, 2).step("y Slice x", list("starts", 1), list("ends", 2)),
+		`input "x" is of type INT32`:                                                                             input(0, 2).typed(pb.TensorProto_INT32).ints("two", 2).step("y Div x two"),
+		"is of type UINT8":                                                                                       input(0, 2).typed(pb.TensorProto_UINT8).step("y Cast x", whole("to", 1)),
+		"is of type BFLOAT16":                                                                                    input(0, 2).typed(pb.TensorProto_BFLOAT16).step("y Relu x"),
+		"normalizes a constant":                                                                                  input(0, 2).floats("a", six[:2], 2).step("c BatchNormalization a a a a a").step("y Add x c"),
+		`its "alpha" must be finite`:                                                                             input(0, 2).floats("w", six, 2, 3).step("y Gemm x w", fraction("alpha", float32(math.Inf(1)))),
+		"casts to INT32":                                                                                         input(0, 2).step("y Cast x", whole("to", 6)),
+		"does not make a dense layer":                                                                            input(0, 4).floats("w", six, 2, 3).step("y MatMul x w"),
+		"does not cover its input":                                                                               input(0, 1, 3).floats("w", six, 3, 1, 2).step("y Conv x w"),
+		"it pads":                                                                                                input(0, 1, 2).floats("w", six, 3, 1, 2).step("y Conv x w", list("pads", 1, 0)),
+		"inference mode":                                                                                         input(0, 2).floats("a", six[:2], 2).step("y BatchNormalization x a a a a", whole("training_mode", 1)),
+		"of type FLOAT16":                                                                                        input(0, 2).with(&pb.TensorProto{Name: "w", DataType: 10}).step("y Mul x w"),
+		"holds 6 numbers":                                                                                        input(0, 2).floats("w", six, huge, huge).step("y MatMul x w"),
+		"is absurd":                                                                                              input(0, 2).floats("w", nil, 1<<32, 1<<32).step("y MatMul x w"),
+		"a network has 1 to":                                                                                     input(0, 1<<40).step("y Relu x"),
+		"far larger than the model":                                                                              input(0, 2).step("w Constant", sparse([]int64{2, huge}, indices(nil, 0))).step("y MatMul x w"),
+		"outside its shape":                                                                                      input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{4}, 1), 1)).step("y MatMul x w"),
+		"do not ascend":                                                                                          input(0, 2).step("w Constant", sparse([]int64{2, 2}, indices([]int64{1, 1}, 2), 1, 1)).step("y MatMul x w"),
 	} {
 		_, err := Decode(m.bytes())
 		refused(t, err, phrase)
@@ -197,6 +236,7 @@ func FuzzDecode(f *testing.F) {
 	for _, c := range goodModels {
 		f.Add(c.bytes())
 	}
+	f.Add(input(0, 2).step("y my.F x").bytes(function("F", input().step("h Abs x").step("y Max x h"))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		net, err := Decode(data)
 		if err == nil {

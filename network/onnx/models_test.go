@@ -12,8 +12,13 @@ type model struct{ *pb.GraphProto }
 
 // input starts a model. A length of 0 is free.
 func input(dims ...int64) model {
-	m := model{&pb.GraphProto{Input: batchOf("x", 1), Output: batchOf("y", 1)}}
-	shape := m.Input[0].Type.GetTensorType().Shape
+	return model{&pb.GraphProto{Output: batchOf("y", 1)}}.also("x", dims...)
+}
+
+// also adds an input.
+func (m model) also(name string, dims ...int64) model {
+	m.Input = append(m.Input, batchOf(name, 1)...)
+	shape := m.Input[len(m.Input)-1].Type.GetTensorType().Shape
 	shape.Dim = nil
 	for _, dim := range dims {
 		axis := &pb.TensorShapeProto_Dimension{}
@@ -53,10 +58,13 @@ func (m model) ints(name string, values ...int64) model {
 	return m.with(&pb.TensorProto{Name: name, DataType: int32(pb.TensorProto_INT64), Dims: []int64{int64(len(values))}, Int64Data: values})
 }
 
-// step adds a node written as "output Op operands…". It is named after its output.
+// step adds a node written as "outputs Op operands…", with commas between the outputs. It is named after them.
 func (m model) step(text string, attributes ...*pb.AttributeProto) model {
 	words := strings.Fields(text)
-	m.Node = append(m.Node, &pb.NodeProto{Name: words[0], Output: words[:1], OpType: words[1], Input: words[2:], Attribute: attributes})
+	dot := strings.LastIndex(words[1], ".")
+	m.Node = append(m.Node, &pb.NodeProto{
+		Name: words[0], Output: strings.Split(words[0], ","), Domain: words[1][:max(dot, 0)], OpType: words[1][dot+1:], Input: words[2:], Attribute: attributes,
+	})
 	return m
 }
 
@@ -68,12 +76,21 @@ func (m model) outputs(names ...string) model {
 	return m
 }
 
-func (m model) bytes() []byte {
-	data, err := proto.Marshal(&pb.ModelProto{IrVersion: irVersion, OpsetImport: []*pb.OperatorSetIdProto{{Version: opset}}, Graph: m.GraphProto})
+func (m model) bytes(functions ...*pb.FunctionProto) []byte {
+	data, err := proto.Marshal(&pb.ModelProto{IrVersion: irVersion, OpsetImport: []*pb.OperatorSetIdProto{{Version: opset}}, Graph: m.GraphProto, Functions: functions})
 	if err != nil {
 		panic(err)
 	}
 	return data
+}
+
+// weightNormed ends a model with one neuron, whose weights have the direction v and the length 3.
+func weightNormed(m model, v []float32) model {
+	return m.floats("v", v, len(v), 1).floats("g", []float32{3}).step("n ReduceL2 v", list("axes", 0)).step("u Div v n").step("w Mul u g").step("y MatMul x w")
+}
+
+func truth(name string, v byte) *pb.TensorProto {
+	return &pb.TensorProto{Name: name, DataType: int32(pb.TensorProto_BOOL), RawData: []byte{v}}
 }
 
 func whole(name string, v int64) *pb.AttributeProto { return &pb.AttributeProto{Name: name, I: v} }

@@ -48,7 +48,7 @@ func (r *run) apply(n node) (err error) {
 	}
 	for i := range operands {
 		if i < len(n.Input) && n.Input[i] != "" {
-			if operands[i], err = r.lookUp(n.Input[i], n.OpType == "Clip" && i > 0); err != nil {
+			if operands[i], err = r.lookUp(n.Input[i], n.mayBeLimit(i)); err != nil {
 				return err
 			}
 		}
@@ -66,8 +66,13 @@ func (r *run) apply(n node) (err error) {
 	return err
 }
 
-// lookUp returns a tensor, which must be finite unless it is a limit.
-func (r *run) lookUp(name string, isLimit bool) (t rewrite.Tensor, err error) {
+// mayBeLimit reports whether operand i is a limit of Clip, or is only passed on and may become one.
+func (n node) mayBeLimit(i int) bool {
+	return n.OpType == "Clip" && i > 0 || n.OpType == "Identity" || n.OpType == "Cast"
+}
+
+// lookUp returns a tensor, which must be finite unless it may be a limit.
+func (r *run) lookUp(name string, mayBeLimit bool) (t rewrite.Tensor, err error) {
 	t, known := r.tensors[name]
 	if !known {
 		stored, ok := r.weights[name]
@@ -77,7 +82,7 @@ func (r *run) lookUp(name string, isLimit bool) (t rewrite.Tensor, err error) {
 		t, err = r.read(stored)
 		r.tensors[name] = t
 	}
-	if err == nil && !t.Varies() && !isLimit {
+	if err == nil && !t.Varies() && !mayBeLimit {
 		err = rewrite.CheckFinite(t.Numbers...)
 	}
 	if err != nil {
