@@ -8,7 +8,9 @@ case "${1:-}" in
   nvdisasm) packages=(cuda-nvdisasm=12.2) ;;
   lint) packages=(golangci-lint=2.12.2 ruff mypy python=3.12 numpy) ;;
   peers) packages=(python=3.12 numpy scipy onnx onnxruntime safetensors 'pytorch=*=cpu*') ;;
-  *) echo "usage: $0 cuda-headers|cuda13-headers|nvcc|nvdisasm|lint|peers" >&2; exit 2 ;;
+  wheel) packages=(python=3.10 numpy pip python-build hatchling hatch-vcs) ;;
+  notebook) packages=(python=3.12 numpy scipy pandas onnx 'pytorch=*=cpu*' pytest nbclient ipykernel) ;;
+  *) echo "usage: $0 cuda-headers|cuda13-headers|nvcc|nvdisasm|lint|peers|wheel|notebook" >&2; exit 2 ;;
 esac
 folder=${EVALGPU_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/evalgpu}/$1
 if [ "$(cat "$folder/.packages" 2>/dev/null)" != "${packages[*]}" ]; then

@@ -18,7 +18,11 @@ func withBars(ctx context.Context, stderr io.Writer) (_ context.Context, stop fu
 	if file, ok := stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return ctx, func() {}
 	}
-	b := newBars(stderr)
+	return showBars(ctx, stderr)
+}
+
+func showBars(ctx context.Context, out io.Writer) (_ context.Context, stop func()) {
+	b := newBars(out)
 	return evalgpu.WithProgress(context.WithValue(ctx, barsKey{}, b), b.report), b.stop
 }
 

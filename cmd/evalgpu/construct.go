@@ -26,7 +26,7 @@ func savesNetwork(cmd *cobra.Command, build func(args []string, path string) (*e
 	_ = cmd.MarkFlagRequired("out")
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if *path == "" {
+		if *path == "" && pythonCallOf(cmd.Context()) == nil {
 			return refusal.Errorf("name the network's file with -o")
 		}
 		result, err := build(args, *path)
@@ -35,7 +35,9 @@ func savesNetwork(cmd *cobra.Command, build func(args []string, path string) (*e
 		}
 		return out.print(result, func(page *page) {
 			page.report(result.Report)
-			page.paragraph("Saved to %s.", *path)
+			if *path != "" {
+				page.paragraph("Saved to %s.", *path)
+			}
 		})
 	}
 	return cmd

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/memory"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/internal/version"
 )
 
@@ -25,12 +27,44 @@ func main() {
 	memory.LimitHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	if slices.Equal(os.Args[1:], []string{pythonArg}) {
+		link := os.Stdin
+		os.Stdin, _ = os.Open(os.DevNull)     // so that a point file named - does not read the link
+		_ = servePython(ctx, link, os.Stdout) // only the link can fail, and Python sees that
+		return
+	}
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // run returns the exit status: 0 done, 1 failed or interrupted, 2 bad usage or input, or a command's own.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand()
+	ctx, closeBars := withBars(ctx, stderr)
+	ctx = progress.WithSpelling(ctx, speller{root, args}.respell)
+	misused, err := invoke(ctx, root, args, stdout, stderr)
+	closeBars()
+	status, ownStatus := errors.AsType[exitStatus](err)
+	switch {
+	case ctx.Err() != nil: // even without an error, since the output may be cut short
+		fmt.Fprintln(stderr, "evalgpu: interrupted")
+		return 1
+	case err == nil:
+		return 0
+	case ownStatus:
+		return int(status)
+	}
+	fmt.Fprintln(stderr, "evalgpu:", progress.Respell(ctx, err.Error()))
+	if misused != "" {
+		fmt.Fprintf(stderr, "See '%s --help'.\n", misused)
+	}
+	if errors.Is(err, evalgpu.ErrBadInput) {
+		return 2
+	}
+	return 1
+}
+
+// invoke runs a command. After an error of usage, it also names the command.
+func invoke(ctx context.Context, root *cobra.Command, args []string, stdout, stderr io.Writer) (misused string, err error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	started := false // until then, an error is one of usage
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -46,33 +80,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	ctx, closeBars := withBars(ctx, stderr)
-	ctx = progress.WithSpelling(ctx, speller{root, args}.respell)
-	ctx = withNotices(ctx, stderr)
 	var cmd *cobra.Command
-	err := interruptibly(ctx, func(ctx context.Context) (err error) {
+	err = interruptibly(withNotices(ctx, stderr), func(ctx context.Context) (err error) {
 		cmd, err = root.ExecuteContextC(ctx)
 		return err
 	})
-	closeBars()
-	status, ownStatus := errors.AsType[exitStatus](err)
-	switch {
-	case ctx.Err() != nil: // even without an error, since the output may be cut short
-		fmt.Fprintln(stderr, "evalgpu: interrupted")
-		return 1
-	case err == nil:
-		return 0
-	case ownStatus:
-		return int(status)
-	case !started:
-		fmt.Fprintf(stderr, "evalgpu: %v\nSee '%s --help'.\n", progress.Respell(ctx, err.Error()), cmd.CommandPath())
-		return 2
+	if err != nil && ctx.Err() == nil && !started {
+		return cmd.CommandPath(), refusal.Errorf("%w", err)
 	}
-	fmt.Fprintln(stderr, "evalgpu:", progress.Respell(ctx, err.Error()))
-	if errors.Is(err, evalgpu.ErrBadInput) {
-		return 2
-	}
-	return 1
+	return "", err
 }
 
 func rootCommand() *cobra.Command {

@@ -32,6 +32,11 @@ func addOutputFlags(cmd *cobra.Command) *output {
 
 func (o *output) print(result any, asText func(*page)) error {
 	hideBars(o.cmd.Context())
+	if call := pythonCallOf(o.cmd.Context()); call != nil {
+		if err := call.keep(o.cmd, result); err != nil {
+			return err
+		}
+	}
 	if o.json {
 		text, err := marshal(o.cmd.Context(), result)
 		if err == nil {

@@ -43,7 +43,10 @@ func printPrediction(out *output, path string, r *evalgpu.Prediction) (err error
 		hideBars(ctx)
 		ctx = progress.Quiet(ctx) // a bar would mix with the outputs
 	}
+	ran := numeral.Plural(r.Run.Points, "point") + " in " + string(r.Run.Precision) + " on " + r.Run.Device
 	switch {
+	case pythonCallOf(ctx) != nil:
+		err = out.print(r, func(page *page) { page.row(ran) })
 	case out.json && path != "":
 		err = out.print(r, nil)
 	case out.json:
@@ -54,8 +57,8 @@ func printPrediction(out *output, path string, r *evalgpu.Prediction) (err error
 	if err != nil {
 		return err
 	}
-	if !out.json {
-		progress.Notify(ctx, numeral.Plural(r.Run.Points, "point")+" in "+string(r.Run.Precision)+" on "+r.Run.Device)
+	if !out.json && pythonCallOf(ctx) == nil {
+		progress.Notify(ctx, ran)
 	}
 	for _, note := range r.Notes {
 		progress.Notify(ctx, note)

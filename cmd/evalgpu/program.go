@@ -9,7 +9,9 @@ import (
 
 	"github.com/evalgpu/evalgpu"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/bridge"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
 const programFlag, timeoutFlag = "target-program", "target-timeout"
@@ -20,6 +22,12 @@ func addProgramFlags(cmd *cobra.Command, target *formula.Target) {
 	command := flags.String(programFlag, "", "a `command` that gives the target's values, in binary batches on its standard input and output")
 	timeout := flags.Duration(timeoutFlag, 0, "the longest that it may take for a batch (default 1m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if call := pythonCallOf(cmd.Context()); call != nil && call.Function != "" {
+			if slurm, _ := flags.GetBool("slurm"); slurm || flags.Changed(programFlag) {
+				return refusal.Errorf("a callable lives in this Python process, so it goes with neither --slurm nor --target-program; for a cluster, give --target-program alone")
+			}
+			*target = &bridge.Function{Link: call.link, Name: call.Function}
+		}
 		if !flags.Changed(programFlag) {
 			return nil
 		}

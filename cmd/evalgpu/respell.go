@@ -37,6 +37,11 @@ type speller struct {
 }
 
 func (s speller) respell(message string) string {
+	return s.respellOptions(message, " ", func(name, value string) string { return dashed(name) + argument(value) })
+}
+
+// respellOptions gives spell the name of each option's flag, and its Go value.
+func (s speller) respellOptions(message, between string, spell func(name, value string) string) string {
 	return optionsPattern.ReplaceAllStringFunc(message, func(span string) string {
 		if span[0] == '"' || slices.ContainsFunc(s.args, func(arg string) bool { return strings.Contains(arg, span) }) {
 			return span
@@ -44,13 +49,17 @@ func (s speller) respell(message string) string {
 		var flags []string
 		for _, option := range fieldPattern.FindAllStringSubmatch(span, -1) {
 			name := kebabCase(option[1])
-			if !slices.ContainsFunc(s.root.Commands(), func(c *cobra.Command) bool { return c.Flags().Lookup(name) != nil }) {
+			if !s.isFlag(name) {
 				return span
 			}
-			flags = append(flags, dashed(name)+argument(option[2]))
+			flags = append(flags, spell(name, option[2]))
 		}
-		return strings.Join(flags, " ")
+		return strings.Join(flags, between)
 	})
+}
+
+func (s speller) isFlag(name string) bool {
+	return slices.ContainsFunc(s.root.Commands(), func(c *cobra.Command) bool { return c.Flags().Lookup(name) != nil })
 }
 
 func kebabCase(name string) string {

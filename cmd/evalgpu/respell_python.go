@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// flagPattern matches a flag in the command's own messages, and in pflag's, which quote it.
+var flagPattern = regexp.MustCompile(`"(?:-\w, )?--[\w-]+"|` + quoted + `|\B(?:--[a-zA-Z][\w-]*(?:=false)?|-[NLo]\b)`)
+
+// respellForPython writes options and flags as keyword arguments.
+func (s speller) respellForPython(message string) string {
+	message = s.respellOptions(message, ", ", func(name, value string) string {
+		if name == programFlag {
+			name = "target"
+		}
+		return keyword(name) + "=" + pythonValue(value)
+	})
+	return flagPattern.ReplaceAllStringFunc(message, func(span string) string {
+		flag := strings.Trim(span, `"`)
+		if _, long, ok := strings.Cut(flag, ", "); ok {
+			flag = long
+		}
+		name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+		if name == "o" {
+			name = "out"
+		}
+		inValue := func(arg string) bool { return strings.Index(arg, flag) > 0 && strings.Contains(arg, " "+flag) }
+		if !strings.HasPrefix(flag, "-") || !s.isFlag(name) || slices.ContainsFunc(s.args, inValue) {
+			return span
+		}
+		return keyword(name) + "=" + pythonValue(value)
+	})
+}
+
+func keyword(flag string) string {
+	if flag == "from" {
+		return "from_"
+	}
+	return strings.ReplaceAll(flag, "-", "_")
+}
+
+// pythonValue translates a Go value.
+func pythonValue(value string) string {
+	if strings.HasPrefix(value, "{") {
+		items := strings.Split(strings.Trim(value, "{}"), ",")
+		for i, item := range items {
+			items[i] = pythonValue(strings.TrimSpace(item))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	if value == "" || value[0] == '"' {
+		return value
+	}
+	value = kebabCase(value)
+	if _, err := strconv.ParseFloat(value, 64); err == nil && value != "inf" {
+		return value
+	}
+	return cmp.Or(map[string]string{"true": "True", "false": "False"}[value], strconv.Quote(value))
+}

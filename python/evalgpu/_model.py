@@ -1,0 +1,136 @@
+"""A network as a Python object."""
+
+import collections
+import glob
+import os
+import shutil
+import threading
+import weakref
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _torch
+from ._files import Scratch, as_floats
+from ._link import Array, Link, error_of
+
+
+class _Server:
+    """A child process that keeps a network compiled, so that a call costs one round trip."""
+
+    def __init__(self, path: Path) -> None:
+        self.link = Link(model=str(path))
+        self.close = weakref.finalize(self, self.link.close)
+
+
+# Only the models that were started last keep their processes.
+_servers: collections.deque[_Server] = collections.deque(maxlen=16)
+
+
+class Model:
+    """A ReLU network, from a .safetensors or .onnx file or from a piecewise linear torch.nn.Module.
+
+    It keeps a copy, so later changes to the source do not reach it. inputs is a module's number of
+    inputs, where that cannot be told from its layers. Every function takes a Model for a network.
+    """
+
+    def __init__(self, source: Any, *, inputs: int | None = None) -> None:
+        scratch = Scratch()
+        if _torch.is_module(source):
+            path = scratch.path / "module.onnx"
+            _torch.export(source, inputs, path)
+        else:
+            source = Path(source)
+            path = Path(shutil.copy(source, scratch.path))
+            for weights in source.parent.glob(glob.escape(source.name) + "?data"):  # as large ONNX models have
+                shutil.copy(weights, scratch.path)
+        self._adopt(path, scratch)
+        try:
+            self._ask()
+        except ValueError as error:
+            message = str(error).replace(str(path), "its ONNX form" if _torch.is_module(source) else str(source))
+            raise ValueError(_torch.name_layer(source, message) if _torch.is_module(source) else message) from None
+
+    def _adopt(self, path: Path, *owners: object) -> "Model":
+        """Takes a private file as it is. The owners keep it, and the points that it refers to, in being."""
+        self._path, self._owners = path, owners
+        self._lock = threading.Lock()
+        self._server: weakref.ref[_Server] | None = None
+        self._size: dict[str, Any] = {}
+        return self
+
+    def _ask(self, request: dict[str, object] | None = None, points: Array | None = None) -> list[Array]:
+        with self._lock:
+            server = self._server and self._server()
+            fresh = not (server and server.close.alive and server.link.owner == os.getpid())
+            if fresh or server is None:
+                server = _Server(self._path)
+                self._server = weakref.ref(server)
+                weakref.finalize(self, server.close)
+                _servers.append(server)
+            message: dict[str, Any] = {}
+            arrays: list[Array] = []
+            try:
+                if fresh:
+                    message, _ = server.link.receive()
+                    self._size = message
+                if request is not None and "error" not in message:
+                    server.link.send(request, points)
+                    message, arrays = server.link.receive()
+            except BaseException:  # an interrupt leaves the pipes in the middle of a message
+                server.close()
+                raise
+        if error := error_of(message):
+            raise error
+        return arrays
+
+    def _about(self) -> dict[str, Any]:
+        if not self._size:
+            self._ask()
+        return self._size
+
+    @property
+    def inputs(self) -> int:
+        return int(self._about()["network"]["inputs"])
+
+    @property
+    def outputs(self) -> int:
+        return int(self._about()["outputs"])
+
+    def __call__(self, points: ArrayLike) -> Array:
+        """Returns the outputs at points of shape [..., inputs]: shape [...] for one output, and [..., outputs] for more.
+
+        With one input, a vector is a list of points. evalgpu.predict does the same with a choice of
+        device and precision, and counts the points outside the network's set.
+        """
+        x = as_floats(points, "points")
+        if self.inputs == 1 and x.ndim < 2:
+            x = x[..., None]
+        if x.shape[-1:] != (self.inputs,):
+            raise ValueError(f"the points must have the shape [points, {self.inputs}], and not {list(x.shape)}")
+        (y,) = self._ask({"points": x.size // self.inputs}, x)
+        return y.reshape(x.shape[:-1] if self.outputs == 1 else (*x.shape[:-1], self.outputs))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .safetensors or .onnx file, with the network's problem and guarantee."""
+        from ._commands import commands
+
+        commands()["convert"](self, Path(path))
+
+    def to_torch(self) -> Any:
+        """Returns a torch.nn.Sequential of Linear and ReLU layers in float64, with the same weights to the bit."""
+        return _torch.sequential(self.inputs, self._ask({"weights": True}))
+
+    def __repr__(self) -> str:
+        sizes = {**self._about()["network"], "outputs": self.outputs}
+        return "<evalgpu.Model " + ", ".join(f"{name}={sizes[name]}" for name in ("inputs", "outputs", "width", "depth", "nonzeros")) + ">"
+
+    def __getstate__(self) -> tuple[str, dict[str, bytes]]:
+        return self._path.name, {file.name: file.read_bytes() for file in self._path.parent.glob(glob.escape(self._path.name) + "*")}
+
+    def __setstate__(self, state: tuple[str, dict[str, bytes]]) -> None:
+        scratch = Scratch()
+        for name, content in state[1].items():
+            (scratch.path / name).write_bytes(content)
+        self._adopt(scratch.path / state[0], scratch)
