@@ -9,7 +9,7 @@ case "${1:-}" in
   lint) packages=(golangci-lint=2.12.2 ruff mypy python=3.12 numpy) ;;
   peers) packages=(python=3.12 numpy scipy onnx onnxruntime safetensors 'pytorch=*=cpu*') ;;
   wheel) packages=(python=3.10 numpy pip python-build hatchling hatch-vcs) ;;
-  notebook) packages=(python=3.12 numpy scipy pandas onnx 'pytorch=*=cpu*' pytest nbclient ipykernel) ;;
+  notebook) packages=(python=3.12 numpy scipy pandas onnx 'pytorch=*=cpu*' nbclient ipykernel) ;;
   *) echo "usage: $0 cuda-headers|cuda13-headers|nvcc|nvdisasm|lint|peers|wheel|notebook" >&2; exit 2 ;;
 esac
 folder=${EVALGPU_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/evalgpu}/$1

@@ -33,17 +33,25 @@ class Arguments:
     def __init__(self, folder: Path | None) -> None:
         self.scratch = Scratch()
         self._models: list[Model] = []
+        self._names: dict[str, str] = {}
         self._folder = folder
+
+    def rename(self, text: str) -> str:
+        """Calls the files by what the user gave."""
+        for path, name in self._names.items():
+            text = text.replace(path, name)
+        return text
 
     def file(self, value: object) -> str:
         if isinstance(value, str | os.PathLike):
             return str(os.fspath(value))
         if model := model_in(value):
             self._models.append(model)
-            if self._folder is None:
-                return str(model._path)
-            return str(store(self._folder, model._path.read_bytes(), model._path.suffix))
-        return str(store(self._folder or self.scratch.path, *table_file(value)))
+            path = model._path if self._folder is None else store(self._folder, model._path.read_bytes(), model._path.suffix)
+        else:
+            path = store(self._folder or self.scratch.path, *table_file(value))
+        self._names[str(path)] = "<model>" if model else "<array>"
+        return str(path)
 
     def positional(self, value: object) -> str:
         word = self.file(value)

@@ -61,7 +61,7 @@ class Command:
             words += arguments.flag(keyword, self._flags[keyword], value)
 
         made = arguments.scratch.path / "network.safetensors"
-        reply, arrays = _run(words + for_sbatch, function, made, progress)
+        reply, arrays = _run(words + for_sbatch, function, made, progress, arguments)
         model = Model.__new__(Model)._adopt(made, arguments) if reply.get("model") else None
         error = error_of(reply)
         if error and not (isinstance(error, Error) and reply.get("json")):
@@ -82,14 +82,14 @@ class Command:
         return "plot" in self._flags and self._flags.get("out", {}).get("takes") == "folder" and self.__name__ != "eval"
 
 
-def _run(words: list[str], function: Any, made: Path, progress: bool | None) -> tuple[dict[str, Any], list[Array]]:
+def _run(words: list[str], function: Any, made: Path, progress: bool | None, arguments: Arguments) -> tuple[dict[str, Any], list[Array]]:
     """Runs the command, and meanwhile answers its requests for the function's values in this thread."""
     name = "" if function is None else name_of(function)
     if _torch.is_module(function):
         function = _torch.as_function(function)
     if progress is None:
         progress = "ipykernel" in sys.modules or sys.stderr is not None and sys.stderr.isatty()
-    link = Link(args=words, function=name, model=str(made), progress=progress)
+    link = Link(arguments.rename, args=words, function=name, model=str(made), progress=progress)
     try:
         while True:
             message, arrays = link.receive()

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -34,7 +35,9 @@ def error_of(message: dict[str, Any]) -> Exception | None:
 class Link:
     """Sends and receives messages: a line of JSON, and then float64 arrays."""
 
-    def __init__(self, **request: object) -> None:
+    def __init__(self, rename: Callable[[str], str] = str, **request: object) -> None:
+        """Texts for the user pass through rename."""
+        self._rename = rename
         self.owner = os.getpid()
         self._crash = tempfile.TemporaryFile()  # noqa: SIM115 (close closes it)
         self._process = subprocess.Popen(
@@ -64,6 +67,7 @@ class Link:
             arrays = [np.empty(length) for length in message["lengths"]]
             if any(self._out.readinto(array.data) != array.nbytes for array in arrays):
                 break
+            message.update({key: self._rename(message[key]) for key in ("text", "error", "stderr") if key in message})
             if "stderr" not in message:
                 return message, arrays
             print(message["stderr"], end="", file=sys.stderr, flush=True)

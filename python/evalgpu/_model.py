@@ -28,6 +28,20 @@ class _Server:
 _servers: collections.deque[_Server] = collections.deque(maxlen=16)
 
 
+def _parts(path: Path) -> list[Path]:
+    """Returns a network's file, and the weights that a large ONNX model keeps beside it."""
+    return [path, *path.parent.glob(glob.escape(path.name) + "?data")]
+
+
+def _copy(path: Path, folder: Path) -> Path:
+    try:
+        for part in _parts(path):
+            shutil.copyfile(part, folder / part.name)
+    except OSError as error:
+        raise ValueError(f"cannot read the network: {error}") from None
+    return folder / path.name
+
+
 class Model:
     """A ReLU network, from a .safetensors or .onnx file or from a piecewise linear torch.nn.Module.
 
@@ -38,19 +52,16 @@ class Model:
     def __init__(self, source: Any, *, inputs: int | None = None) -> None:
         scratch = Scratch()
         if _torch.is_module(source):
-            path = scratch.path / "module.onnx"
-            _torch.export(source, inputs, path)
+            self._adopt(scratch.path / "module.onnx", scratch)
+            _torch.export(source, inputs, self._path)
         else:
-            source = Path(source)
-            path = Path(shutil.copy(source, scratch.path))
-            for weights in source.parent.glob(glob.escape(source.name) + "?data"):  # as large ONNX models have
-                shutil.copy(weights, scratch.path)
-        self._adopt(path, scratch)
+            self._adopt(_copy(Path(source), scratch.path), scratch)
         try:
             self._ask()
         except ValueError as error:
-            message = str(error).replace(str(path), "its ONNX form" if _torch.is_module(source) else str(source))
-            raise ValueError(_torch.name_layer(source, message) if _torch.is_module(source) else message) from None
+            if _torch.is_module(source):
+                raise ValueError(_torch.name_layer(source, str(error).replace(f"{self._path}: ", ""))) from None
+            raise ValueError(str(error).replace(str(self._path), str(source))) from None
 
     def _adopt(self, path: Path, *owners: object) -> "Model":
         """Takes a private file as it is. The owners keep it, and the points that it refers to, in being."""
@@ -127,7 +138,7 @@ class Model:
         return "<evalgpu.Model " + ", ".join(f"{name}={sizes[name]}" for name in ("inputs", "outputs", "width", "depth", "nonzeros")) + ">"
 
     def __getstate__(self) -> tuple[str, dict[str, bytes]]:
-        return self._path.name, {file.name: file.read_bytes() for file in self._path.parent.glob(glob.escape(self._path.name) + "*")}
+        return self._path.name, {file.name: file.read_bytes() for file in _parts(self._path)}
 
     def __setstate__(self, state: tuple[str, dict[str, bytes]]) -> None:
         scratch = Scratch()

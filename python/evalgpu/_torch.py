@@ -4,6 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from ._link import Array
 
 # As many float64 entries fill 2 GiB.
 _MAX_DENSE = 1 << 28
+
+_READS = {"__bool__", "__float__", "__int__", "__index__", "__array__", "item", "tolist", "numpy", "equal", "allclose"}
 
 
 def is_module(value: object) -> bool:
@@ -73,8 +76,9 @@ def export(module: Any, inputs: int | None, path: Path) -> None:
 def _export(module: Any, example: Any, path: Path) -> None:
     import torch
 
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    _refuse_branches(module, example)
+    with warnings.catch_warnings(), _exact_constants():
+        warnings.simplefilter("ignore")
         try:
             torch.onnx.export(
                 module,
@@ -87,11 +91,48 @@ def _export(module: Any, example: Any, path: Path) -> None:
             )
         except torch.onnx.errors.UnsupportedOperatorError as error:
             raise ValueError(f"the module is not a piecewise linear network: {error}") from None
-    if any(issubclass(warning.category, torch.jit.TracerWarning) for warning in caught):
-        try:  # a trace keeps only the branch that it took, and this fails if that depends on the values
-            torch.export.export(module, (example,))
-        except Exception as error:
-            raise ValueError("the module's forward reads the values of a tensor in Python, so it is not one fixed network") from error
+
+
+def _refuse_branches(module: Any, example: Any) -> None:
+    """A trace would keep only the branch that it took. A tensor's subclass marks all that depends on the input."""
+    import torch
+
+    class Marked(torch.Tensor):  # type: ignore[misc]
+        @classmethod
+        def __torch_function__(cls, function: Any, *more: Any, **keywords: Any) -> Any:
+            if getattr(function, "__name__", "") in _READS:
+                raise ValueError(f"the module's forward reads a value in Python ({function.__name__}), so it is not one fixed network")
+            return super().__torch_function__(function, *more, **keywords)
+
+    module(example.clone().as_subclass(Marked))
+
+
+def _exact_constants() -> Any:
+    """ONNX rounds an operator's attributes to float32. This mode writes those of a float64 module as tensors."""
+    import torch
+    from torch.nn import functional
+
+    def leaky_relu(input: Any, negative_slope: float = 0.01, inplace: bool = False) -> Any:
+        y = functional.prelu(input, torch.tensor([negative_slope], dtype=input.dtype, device=input.device))
+        return input.copy_(y) if inplace else y
+
+    def hardsigmoid(input: Any, inplace: bool = False) -> Any:
+        y = (input + 3).clamp(0, 6) / 6
+        return input.copy_(y) if inplace else y
+
+    def batch_norm(input: Any, mean: Any, variance: Any, *, eps: float, weight: Any, bias: Any, training: bool, momentum: float) -> Any:
+        return torch.batch_norm(input, weight, bias, mean, variance if training else variance + eps, training, momentum, eps * training, False)
+
+    exact: dict[Any, Any] = {functional.leaky_relu: leaky_relu, functional.leaky_relu_: partial(leaky_relu, inplace=True)}
+    exact |= {functional.hardsigmoid: hardsigmoid, functional.batch_norm: batch_norm}
+
+    class Mode(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __torch_function__(self, function: Any, _: Any, args: Any = (), keywords: Any = None) -> Any:
+            if function in exact and args[0].dtype == torch.float64:
+                function = exact[function]
+            return function(*args, **(keywords or {}))
+
+    return Mode()
 
 
 def name_layer(module: Any, message: str) -> str:
