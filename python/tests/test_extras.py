@@ -68,6 +68,19 @@ class Extras(Case):
         with self.refuses("not one fixed network"):
             evalgpu.eval(Branching(2, 1), target="x*y")
 
+    def test_several_outputs_labels_and_distances(self) -> None:
+        module = Residual(nn.ReLU(), outputs=2).double().eval()
+        y = module(torch.from_numpy(self.points)).detach().numpy()
+        np.testing.assert_allclose(evalgpu.Model(module)(self.points), y, rtol=0, atol=1e-14)
+        report = evalgpu.eval(module, target=["x2", "-sin(x1)"], samples=1e4)
+        self.assertEqual(report.sup.upper, report.to_pandas("outputs")["sup.upper"].max())
+        model = evalgpu.Model(module)
+        module.last.bias.data += 0.125
+        distance = evalgpu.eval(module, target=model, samples=1e4).sup
+        self.assertAlmostEqual(distance.lower, 0.125, 12)
+        self.assertLess(distance.upper, 0.13)
+        self.assertEqual([evalgpu.eval(module, target=model, below=e, samples=1e4).verdict for e in (0.1, 0.2)], ["refuted", "proved"])
+
     def test_any_module_is_a_target(self) -> None:
         module = Residual(nn.Tanh()).eval()
         model = evalgpu.construct(target=module, on="[0,1]^2", N=8, L=4).model
