@@ -5,15 +5,17 @@ import (
 
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/model"
-	"github.com/evalgpu/evalgpu/internal/steps"
 )
 
 // A drifter bounds how far an imported model's sums may be from those of its network's
 // layers: in real numbers or, as run, in every run. It serves one goroutine.
 type drifter struct {
-	parts         [][]*steps.Drift // by network and layer; nil where a layer is exact
+	parts         [][]driftBound // by network and layer; nil where a layer is exact
 	sizes, drifts []float64
 }
+
+// A driftBound is a layer's Drift.Bound, of package steps.
+type driftBound func(sizes []float64) (drifts []float64, ok bool)
 
 // newDrifter returns nil if there is nothing to allow for.
 func newDrifter(m *model.Model, asRun bool) *drifter {
@@ -22,9 +24,13 @@ func newDrifter(m *model.Model, asRun bool) *drifter {
 	}
 	d := &drifter{}
 	for _, p := range m.Parts {
-		drifts := make([]*steps.Drift, len(m.Net.Layers))
-		copy(drifts, p.Written.All().Drifts(m.Net.Inputs, asRun))
-		d.parts = append(d.parts, drifts)
+		bounds := make([]driftBound, len(m.Net.Layers))
+		for i, drift := range p.Written.All().Drifts(m.Net.Inputs, asRun) {
+			if drift != nil {
+				bounds[i] = drift.Bound
+			}
+		}
+		d.parts = append(d.parts, bounds)
 	}
 	return d
 }
@@ -32,7 +38,7 @@ func newDrifter(m *model.Model, asRun bool) *drifter {
 // bound returns what to allow for each sum of layer i, or nil for nothing, given the
 // network's inputs and the sums of the layer before. It fails if the model may overflow.
 func (d *drifter) bound(layers []layer, i int, inputs, before []form) (drifts []float64, ok bool) {
-	if d == nil || !slices.ContainsFunc(d.parts, func(part []*steps.Drift) bool { return part[i] != nil }) {
+	if d == nil || !slices.ContainsFunc(d.parts, func(part []driftBound) bool { return part[i] != nil }) {
 		return nil, true
 	}
 	l := &layers[i]
@@ -42,7 +48,7 @@ func (d *drifter) bound(layers []layer, i int, inputs, before []form) (drifts []
 		if part[i] == nil {
 			continue
 		}
-		own, ok := part[i].Bound(d.measure(layers, i, k, inputs, before))
+		own, ok := part[i](d.measure(layers, i, k, inputs, before))
 		if !ok {
 			return nil, false
 		}

@@ -33,7 +33,11 @@ func bounderOf(net *network.Network, f *formula.Formula, set domain.Set) *bounde
 
 // errorAtLeast is the error at x in exact arithmetic, less the width of the target's enclosure.
 func errorAtLeast(net *network.Network, f *formula.Formula, x []float64) *big.Float {
-	y, value := reference.Exact(net, x)[0], f.Enclose(domain.PointBox(x))
+	return distanceAtLeast(reference.Exact(net, x)[0], f, x)
+}
+
+func distanceAtLeast(y dyadic.Number, f *formula.Formula, x []float64) *big.Float {
+	value := f.Enclose(domain.PointBox(x))
 	if !value.IsFinite() {
 		return big.NewFloat(0)
 	}

@@ -69,7 +69,8 @@ func newSearch(bounders []*bounder, o Options) *search {
 func (s *search) raiseEnough() {
 	for k, b := range s.brackets {
 		goal := b.lower
-		if s.Float32 || s.regions > patience || b.floor == inf { // no witness is expected to reach the bound on a run's rounding
+		// No witness is expected to reach the bound on a run's rounding, nor one where all points so far had no error.
+		if s.Float32 || b.lower == 0 || s.regions > patience || b.floor == inf {
 			goal = max(goal, b.floor)
 		}
 		switch {

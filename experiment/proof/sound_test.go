@@ -124,28 +124,35 @@ func TestEveryRegionBoundsItsPoints(t *testing.T) {
 		}
 		span, _ := b.at(x)
 		encloses(span[0])
-		for r, depth := rootsOf(box)[0], 0; depth < 120; depth++ {
+		descend(t, box, x, 120, func(r *region) {
 			encloses(b.outputs(r)[0].span)
 			r.uppers = []float64{inf}
 			b.bound(r, []float64{-1})
 			if e.Cmp(big.NewFloat(r.uppers[0])) > 0 {
 				t.Fatalf("at %v the error is %v, above the bound %v of %v, %+v", x, e, r.uppers, r.box, r.slab)
 			}
-			parts, ok := r.split()
-			if !ok {
-				return
-			}
-			r = nil
-			for _, part := range parts {
-				if part.holds(x) {
-					r = part
-				}
-			}
-			if r == nil {
-				t.Fatalf("a split at depth %d lost the point %v", depth, x)
+		})
+	})
+}
+
+// descend bounds ever smaller regions around x.
+func descend(t *rapid.T, box domain.Box, x []float64, depth int, bound func(*region)) {
+	for r := rootsOf(box)[0]; depth > 0; depth-- {
+		bound(r)
+		parts, ok := r.split()
+		if !ok {
+			return
+		}
+		r = nil
+		for _, part := range parts {
+			if part.holds(x) {
+				r = part
 			}
 		}
-	})
+		if r == nil {
+			t.Fatalf("a split lost the point %v", x)
+		}
+	}
 }
 
 func TestNoPointExceedsTheBoundWheneverItStops(t *testing.T) {
