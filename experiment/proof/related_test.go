@@ -122,7 +122,7 @@ func randomModel(t *rapid.T, r *rand.Rand) *model.Model {
 	inputs, outputs := 1+r.IntN(3), 1+r.IntN(2)
 	rows := branching(r, inputs, outputs)
 	a, b := layers(inputs, rows...), layers(inputs, altered(r, rows)...)
-	switch r.IntN(8) {
+	switch r.IntN(10) {
 	case 0, 1, 2:
 		return model.Of(a)
 	case 3:
@@ -133,6 +133,12 @@ func randomModel(t *rapid.T, r *rand.Rand) *model.Model {
 		bias := &b.Layers[r.IntN(len(b.Layers))].Bias
 		bias.Values = slices.Clone(bias.Values)
 		bias.Values[0] += randomNumber(t)
+	case 5: // only one has a pair
+		a = layers(1, [][]float64{{0, 1}, {0, -1}}, [][]float64{{0, 1, -1}})
+		b = layers(1, [][]float64{{0.4, 1}, {0, -1}}, [][]float64{{0, 1, -1}})
+	case 6: // only one has a sum that is never negative
+		a = layers(1, [][]float64{{0, 1}}, [][]float64{{-0.4, 1}}, [][]float64{{0, 1}})
+		b = layers(1, [][]float64{{0, 1}}, [][]float64{{0, 1}}, [][]float64{{0, 1}})
 	}
 	m, err := model.Difference(a, b)
 	if err != nil {
