@@ -1,11 +1,15 @@
 package onnx
 
 import (
+	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	pb "github.com/advancedclimatesystems/gonnx/onnx"
@@ -237,17 +241,48 @@ func FuzzDecode(f *testing.F) {
 		f.Add(c.bytes())
 	}
 	f.Add(input(0, 2).step("y my.F x").bytes(function("F", input().step("h Abs x").step("y Max x h"))))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		net, err := Decode(data)
-		if err == nil {
-			must(t, net.Validate())
-			if steps, x := steps.Of(net).Output(0), make([]float64, net.Inputs); steps != nil {
-				steps.Run(x, true)
-				steps.Enclose(x)
-				steps.Drifts(net.Inputs, true)
-			}
-		} else if !refusal.Is(err) {
-			t.Fatalf("%v is not a refusal", err)
+	f.Fuzz(loadsOrIsRefused)
+}
+
+func loadsOrIsRefused(t *testing.T, data []byte) {
+	net, err := Decode(data)
+	if err == nil {
+		must(t, net.Validate())
+		if steps, x := steps.Of(net).Output(0), make([]float64, net.Inputs); steps != nil {
+			steps.Run(x, true)
+			steps.Enclose(x)
+			steps.Drifts(net.Inputs, true)
 		}
-	})
+	} else if !refusal.Is(err) {
+		t.Fatalf("%v is not a refusal", err)
+	}
+}
+
+// jumble returns a few nodes with random operands and attributes, which seldom fit.
+func jumble(r *rand.Rand) model {
+	m := input([][]int64{{0, 2}, {0, 3}, {0, 1}, {0, 2, 3}, {3, 2}, {1, 2}}[r.IntN(6)]...).inFloat32().
+		floats("s", six[1:2]).floats("v", six[:2], 2).floats("w", six, 2, 3).floats("u", six, 3, 2).floats("e", nil, 0).floats("f", nil, 2, 0).
+		ints("i", 0).ints("j", 1).ints("k", -1).ints("l", 2, -1).ints("n", -1, 1, 2).ints("o", 1, 1)
+	pick := func(from []string) string { return from[r.IntN(len(from))] }
+	types, last, variables := slices.Sorted(maps.Keys(operators)), "x", []string{"x"}
+	for left := r.IntN(3); left >= 0; left-- {
+		op, to := pick(types), fmt.Sprint("y", left)
+		operands := []string{last}
+		for range r.IntN(1+operators[op].optional) + max(operators[op].required-1, -operators[op].variable) {
+			operands = append(operands, pick([][]string{variables, strings.Fields("s v w u e f"), strings.Fields("i j k l n o")}[r.IntN(3)]))
+		}
+		if other := r.IntN(len(operands)); r.IntN(4) == 0 {
+			operands[0], operands[other] = operands[other], operands[0]
+		}
+		attributes := []*pb.AttributeProto{whole("axis", r.Int64N(4)-1), whole("keepdims", 0), whole("transA", 1), whole("transB", 1), whole("to", 1)}
+		m.step(to+" "+op+" "+strings.Join(operands, " "), attributes[r.IntN(5):][:r.IntN(2)]...)
+		last, variables = to, append(variables, to)
+	}
+	return m.outputs("y0")
+}
+
+func TestJumbledModelsLoadOrAreRefused(t *testing.T) {
+	for seed := range uint64(5000) {
+		loadsOrIsRefused(t, jumble(rand.New(rand.NewPCG(seed, 5))).bytes())
+	}
 }
