@@ -43,7 +43,7 @@ func TestCompareHasItsRows(t *testing.T) {
 			}
 		}
 	}
-	if got := strings.Join(names, " "); got != "constructed trained trained-same-parameters fine-tuned interpolation" {
+	if got := strings.Join(names, " "); got != "constructed trained trained-same-parameters optimized fine-tuned interpolation" {
 		t.Error(got)
 	}
 }

@@ -95,7 +95,7 @@ func TestRowsHaveTheSizesThatTheyClaim(t *testing.T) {
 	}
 	// The constructed network has its bound, and a dense one needs longer than a shallow one.
 	times := c.plan().ProofTimes()
-	if total := 2*(times[1]+times[2]+times[3]) + times[4]; times[0] != 0 || times[1] <= times[2] || (total-c.ProofTime).Abs() > time.Microsecond {
+	if total := 2*(times[1]+times[2]+times[3]+times[4]) + times[5]; times[0] != 0 || times[1] <= times[2] || (total-c.ProofTime).Abs() > time.Microsecond {
 		t.Errorf("the proofs have %v of %v", times, c.ProofTime)
 	}
 }

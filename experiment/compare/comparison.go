@@ -60,7 +60,7 @@ type Comparison struct {
 	Seed  uint64 `json:"seed"`
 
 	// Training holds for the trained rows, but its Hidden and Seed are not used. Its Shape concerns only
-	// the row Trained. FineTuned has its own start and its own rate, and Optimized takes only the data and any Steps and Batch.
+	// the row Trained. FineTuned has its own start and its own rate, and Optimized takes only the data, Steps and Batch.
 	Training train.Options `json:"training"`
 	// Precision is that of training from a random start. Fine-tuning takes float64.
 	Precision engine.Precision `json:"precision,omitempty"`
@@ -77,10 +77,9 @@ type Comparison struct {
 	// Perturb measures each network under noise on its weights too.
 	Perturb bool `json:"perturb,omitempty"`
 
-	// Prepare sets these: the training of the row Optimized, and the constructed network's size, or with lists each one's.
-	Optimizing train.Options `json:"optimizing,omitzero"`
-	Model      study.Model   `json:"model,omitzero"`
-	Models     []study.Model `json:"models,omitempty"`
+	// Prepare sets the constructed network's size, or with lists each one's.
+	Model  study.Model   `json:"model,omitzero"`
+	Models []study.Model `json:"models,omitempty"`
 
 	defaultRows bool
 	predictions sync.Map
@@ -146,7 +145,7 @@ func (c *Comparison) Inherit(begun tasks.Experiment) {
 		return
 	}
 	if c.defaultRows && slices.Equal(old.Rows, []Name{Constructed, Trained, SameParameters, FineTuned, Interpolation}) {
-		c.Rows, c.Optimizing = old.Rows, old.Optimizing
+		c.Rows = old.Rows
 	}
 	if c.ProofTime == 0 && old.ProofTime == time.Minute {
 		c.ProofTime = old.ProofTime

@@ -8,6 +8,7 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/train"
 )
 
 // sizes has the Recipe's own if there are no lists.
@@ -65,7 +66,7 @@ func (c *Comparison) maker(name Name, size study.Size, m study.Model) study.Make
 		t.Like, t.Tuned, t.Precision = &construction, true, engine.Float64
 		t.Options.Shape, t.Options.Start, t.Options.Rate = "", "", c.FineRate
 	case Optimized:
-		t.Options = c.Optimizing
+		t.Options = train.Options{Optimizer: train.Auto, Steps: t.Options.Steps, Batch: t.Options.Batch, Points: t.Options.Points, Noise: t.Options.Noise}
 		fallthrough
 	case SameParameters:
 		t.Options.Shape, t.Options.Hidden = "", hiddenWith(m.Nonzeros, m.Inputs, c.ShallowDepth)

@@ -45,14 +45,11 @@ func (c *Comparison) Prepare(ctx context.Context) error {
 func (c *Comparison) writeDefaults() {
 	const shallowDepth = 2
 	if len(c.Rows) == 0 {
-		c.Rows, c.defaultRows = slices.DeleteFunc(allRows(), func(n Name) bool { return n == Optimized }), true
+		c.Rows, c.defaultRows = allRows(), true
 	}
 	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(allRows(), a) - slices.Index(allRows(), b) }))
 	c.Seeds, c.ShallowDepth = cmp.Or(c.Seeds, study.DefaultSeeds), cmp.Or(c.ShallowDepth, shallowDepth)
-	if t := c.Training; slices.Contains(c.Rows, Optimized) && c.Optimizing.Optimizer == "" {
-		c.Optimizing = train.Options{Optimizer: train.Optimizer("auto"), Steps: t.Steps, Batch: t.Batch, Points: t.Points, Noise: t.Noise}
-	}
-	if c.Training.Optimizer != train.Optimizer("auto") { // whose defaults depend on the network
+	if o := c.Training.Optimizer; o == "" || o == train.Adam || o == train.SGD { // as the first version recorded it
 		c.Training.Steps, c.Training.Batch = c.Training.StepsAndBatch()
 	}
 }

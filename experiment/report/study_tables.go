@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/proof"
 	"github.com/evalgpu/evalgpu/experiment/sup"
+	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/sheet"
@@ -116,6 +117,9 @@ func trainingOf(run *study.Run) string {
 	if o.Points > 0 {
 		data = "on a sample of " + numeral.Plural(o.Points, "point")
 	}
+	if o.Optimizer == train.Auto {
+		return fmt.Sprintf("auto, with a budget of %s %s", numeral.Plural(o.Steps, "step"), data)
+	}
 	return fmt.Sprintf("%s, %s %s", o.Optimizer, numeral.Plural(o.Steps, "step"), data)
 }
 
@@ -146,7 +150,7 @@ func (v studyView) errorTable(name string) Table {
 		l.add("L2", short(r.L2.Median))
 		l.addIf(!trained, "largest seen", short(r.Over(func(r *sup.Report) *float64 { return r.Run.MaxError }).Median))
 		l.addIf(v.hasRates(), "in the fit", sheet.Text(useOf(r)))
-		l.addIf(classes != nil || !k.asked, "in class", classCell(classOf(r)))
+		l.addIf(classes != nil || sized, "in class", classCell(classOf(r)))
 		l.addIf(norm != "", norm+" error", short(r.Errors.Median))
 		l.addIf(norm != "", "theorem's bound", short(r.Score().LpBound))
 		return l

@@ -119,3 +119,12 @@ func TestAFitWiderThanItsSlopeIsNotShown(t *testing.T) {
 		t.Errorf("%v is not shown", narrow)
 	}
 }
+
+func TestTheTypicalExponentIgnoresALoneCusp(t *testing.T) {
+	for target, want := range map[string]float64{"sqrt(abs(x-0.3))": 2, "abs(x-0.3)": 2, "weierstrass": math.Log(2) / math.Log(3)} {
+		p, _ := problem.Spec{Target: target}.Resolve()
+		if got, err := TypicalExponent(t.Context(), p); err != nil || !(math.Abs(got.Value-want) < 0.05) {
+			t.Errorf("%s: got %v and %v, want %.2f", target, got, err, want)
+		}
+	}
+}

@@ -144,7 +144,10 @@ func (p *Plan) exponent(ctx context.Context, l law) (rate.Quantity, error) {
 	if err != nil {
 		return rate.Quantity{}, err
 	}
-	worst, err := rate.Exponent(ctx, posed, cmp.Or(l.usable, highestExponent))
+	worst, err := rate.Exponent(ctx, posed, cmp.Or(l.usable, 1))
+	if err == nil && l.usable == 0 && worst.Value == 1 { // differences of a low order tell a low exponent best
+		worst, err = rate.Exponent(ctx, posed, highestExponent)
+	}
 	if err == nil && l.graded && worst.Value < l.usable {
 		return rate.TypicalExponent(ctx, posed)
 	}
