@@ -25,8 +25,8 @@ func quotient(kind Kind, divisor, constant float64) Step {
 // A Chain is the steps of a layer, each of which reads the one before.
 type Chain []Step
 
-// model returns a chain for each layer, on so many inputs.
-func model(inputs int, chains ...Chain) (l Layers) {
+// model returns a chain for each layer, on one input.
+func model(chains ...Chain) (l Layers) {
 	next := int32(0)
 	numbered := func(count int) (values []int32) {
 		for range count {
@@ -34,7 +34,7 @@ func model(inputs int, chains ...Chain) (l Layers) {
 		}
 		return values
 	}
-	values := numbered(inputs)
+	values := numbered(1)
 	for _, chain := range chains {
 		var layer Layer
 		for i, step := range chain {
@@ -54,7 +54,7 @@ func model(inputs int, chains ...Chain) (l Layers) {
 // driftAt is that of the chain as a hidden layer's successor, whose inputs are float32 already.
 func driftAt(c Chain, x ...float64) float64 {
 	first := Step{Neurons: make([]Neuron, len(x))}
-	drifts, ok := model(1, Chain{first}, c).Drifts(1, true)[1].Bound(slices.Clone(x))
+	drifts, ok := model(Chain{first}, c).Drifts(1, true)[1].Bound(slices.Clone(x))
 	if !ok {
 		return math.Inf(1)
 	}
@@ -127,7 +127,7 @@ func TestDriftCoversARuntimeThatFolds(t *testing.T) {
 
 // The import multiplies the two weights, which underflows to 0.
 func TestDriftCoversTheFoldsUnderflow(t *testing.T) {
-	drifts, ok := model(1, Chain{sum(0, 0x1p-600), sum(0, 0x1p-600)}).Drifts(1, false)[0].Bound([]float64{0x1p1000})
+	drifts, ok := model(Chain{sum(0, 0x1p-600), sum(0, 0x1p-600)}).Drifts(1, false)[0].Bound([]float64{0x1p1000})
 	if !ok || !(drifts[0] >= 0x1p-200) {
 		t.Errorf("the fold loses 2^-200, and the drift is %v", drifts)
 	}
@@ -150,7 +150,7 @@ func TestDriftCoversShortChains(t *testing.T) {
 		scaled.Kind, scaled.Constant = ScaledBias, number()
 		product := func() Step { return sum(0, number()) }
 		for _, c := range []Chain{{product()}, {product(), product(), product()}, {scaled}, {quotient(RootQuotient, number(), number()*0x1p-20)}} {
-			x, model := 1+r.Float64()/64, model(1, c)
+			x, model := 1+r.Float64()/64, model(c)
 			drifts, _ := model.Drifts(1, true)[0].Bound([]float64{x})
 			if lost := math.Abs(model.Run([]float64{x}, false) - model.Enclose([]float64{x}).Mid()); !(lost <= drifts[0]) {
 				t.Fatalf("%+v loses %v at %v, and the drift is %v", c, lost, x, drifts[0])
@@ -164,7 +164,7 @@ func TestDriftCoversAReciprocalRoot(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 20_000 {
 		x, variance, epsilon := 1.02+r.Float64()/64, toFloat32(1+r.Float64()/64), toFloat32(r.Float64()*1e-5)
-		drifts, _ := model(1, Chain{quotient(RootQuotient, variance, epsilon)}).Drifts(1, true)[0].Bound([]float64{x})
+		drifts, _ := model(Chain{quotient(RootQuotient, variance, epsilon)}).Drifts(1, true)[0].Bound([]float64{x})
 		run := toFloat32(toFloat32(x) * toFloat32(1/toFloat32(math.Sqrt(toFloat32(variance+epsilon)))))
 		if lost := math.Abs(run - x/math.Sqrt(variance+epsilon)); !(lost <= drifts[0]) {
 			t.Fatalf("%v/√(%v + %v) loses %v, and the drift is %v", x, variance, epsilon, lost, drifts[0])
@@ -177,7 +177,7 @@ func TestEncloseAllowsForItsOwnRounding(t *testing.T) {
 	third := quotient(Quotient, 3, 0)
 	third.Neurons = append(third.Neurons, Neuron{Columns: []int32{0}, Weights: []float64{1}, Divisor: 15})
 	for x := 1.0; x < 20; x++ {
-		if y := model(1, Chain{third, sum(0, 0x1p900, -5*0x1p900)}).Enclose([]float64{x}); !y.Contains(0) || !(y.Width() < 1e-20) {
+		if y := model(Chain{third, sum(0, 0x1p900, -5*0x1p900)}).Enclose([]float64{x}); !y.Contains(0) || !(y.Width() < 1e-20) {
 			t.Errorf("at %v the output is enclosed by %v", x, y)
 		}
 	}

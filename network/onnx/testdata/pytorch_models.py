@@ -62,7 +62,8 @@ def models() -> dict[str, tuple[nn.Module, list[tuple[int, ...]]]]:
     }
     convolved = nn.Sequential(nn.Conv2d(2, 4, 3), nn.ReLU(), nn.Conv2d(4, 3, 1), nn.Flatten(), nn.ReLU())
     viewed = Model(lambda f, x: 1 - 2 * f(((x - 0.5) / 0.3).transpose(1, 2).reshape(x.size(0), -1)), mlp(nn.ReLU(), 6))
-    return {name: (model, [(3,)]) for name, model in of_three.items()} | {
+    return {
+        **{name: (model, [(3,)]) for name, model in of_three.items()},
         "convolved": (convolved, [(2, 3, 3)]),
         "viewed": (viewed, [(2, 3)]),
         "set": (Model(lambda f, x: f(x).sum(1), mlp(nn.ReLU())), [(4, 3)]),
