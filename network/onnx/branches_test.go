@@ -12,6 +12,7 @@ import (
 	pb "github.com/advancedclimatesystems/gonnx/onnx"
 	"pgregory.net/rapid"
 
+	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/internal/reference"
 	_ "github.com/evalgpu/evalgpu/internal/seeded"
 	"github.com/evalgpu/evalgpu/internal/steps"
@@ -261,5 +262,27 @@ func TestBracketsOfRandomGraphsAreTrue(t *testing.T) {
 	}
 	if !(closest[0] > 0.01 && closest[1] > 0.1) {
 		t.Errorf("no error came nearer than %v of its bound", closest)
+	}
+}
+
+// On a whole box the proof meets the rewriting's pairs of neurons where they change sign.
+func TestBoundsOfRandomGraphsHoldOnABox(t *testing.T) {
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 6))
+		g := newTangle(r, 1+r.IntN(2), true, func() float64 { return float64(float32(r.NormFloat64())) })
+		net := mustOutput(t, decoded(t, g.model))
+		centre, _ := randomPoint(r, net.Inputs, []float64{1})
+		radius, asRun := []float64{1e-3, 0.1, 2}[seed%3], seed%2 == 0
+		y, _ := g.run(machine{}, centre)[0].Float64()
+		bound := distanceBound(t, net, y, domain.PointBox(centre).Inflated(radius), asRun)
+		for range 8 {
+			x := slices.Clone(centre)
+			for a := range x {
+				x[a] += min(max(r.NormFloat64(), -1), 1) * radius * (1 - 1e-9)
+			}
+			if got, _ := g.run(map[bool]machine{true: {r}}[asRun], x)[0].Float64(); !(math.Abs(got-y) <= bound*(1+1e-12)) {
+				t.Errorf("seed %d: at %v the model is %v from %v, and the bound is %v", seed, x, got-y, y, bound)
+			}
+		}
 	}
 }
