@@ -95,7 +95,7 @@ func (p *page) errors(r *sup.Report) {
 		label = ""
 	}
 	if b := r.Sup; b.Lower != nil {
-		p.row(label, "≥ "+numeral.Rounded(*b.Lower, -1)+", confirmed in exact arithmetic at "+point(b.At))
+		p.row(label, "≥ "+numeral.Rounded(*b.Lower, -1)+", confirmed in exact arithmetic at "+point(b.At)+inOutput(r))
 		label = ""
 	}
 	if b := r.Sup; b.Upper != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/evalgpu/evalgpu/experiment/sup"
@@ -30,6 +29,14 @@ func (p *page) outputs(outputs []sup.Output) {
 	}
 }
 
+// inOutput says where the witness is, among several outputs.
+func inOutput(r *sup.Report) string {
+	if r.Outputs == nil {
+		return ""
+	}
+	return ", in output " + numeral.Whole(r.Worst()+1)
+}
+
 func bound(v *float64, direction float64) string {
 	if v == nil {
 		return "-"
@@ -39,7 +46,7 @@ func bound(v *float64, direction float64) string {
 
 func (p *page) tableErrors(r *sup.Report) {
 	d := r.Data
-	p.row("Largest error", numeral.Short(d.Max)+", at "+cmp.Or(d.WorstPlace, "row "+numeral.Whole(d.WorstRow)))
+	p.row("Largest error", numeral.Short(d.Max)+", at "+d.WorstPlace+inOutput(r))
 	p.row("", fmt.Sprintf("where the label is %v and the output %v", d.Label, d.Output))
 	if r.Sup.Upper != nil {
 		p.row("", "≥ "+bound(r.Sup.Lower, -1)+" and ≤ "+bound(r.Sup.Upper, 1)+" in exact arithmetic")

@@ -15,6 +15,8 @@ const (
 	kinkRounds, linesPerRound = 8, 16
 	// workPerRay is about how many weights a walk may read.
 	workPerRay = 1 << 19
+	// weightsPerOperation take about as long as one of a formula's operations.
+	weightsPerOperation = 8
 	// A walk takes fewestSteps in any case. Where that is far more work, there are fewer rounds.
 	fewestSteps = 4
 )
@@ -29,6 +31,9 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 	work := m.net.Inputs + 64
 	for _, layer := range m.net.Layers {
 		work += len(layer.Columns) + layer.Outputs()
+	}
+	if space.chart != nil { // a step runs it twice
+		work += 2 * weightsPerOperation * len(space.chart.Steps)
 	}
 	r := rand.New(rand.NewPCG(m.Seed, 1))
 	steps := max(workPerRay/work, fewestSteps)
