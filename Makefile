@@ -3,7 +3,7 @@
 CUDA := scripts/with-cuda.sh
 STANDIN := bin/standin/libcuda.so.1
 
-.PHONY: build test figures dist test-install test-slurm race acceptance bench bench-gpu lint generate gpu gpu-check-program gpu-check standin test-gpu machine-code
+.PHONY: build test figures dist test-install test-python test-slurm race acceptance bench bench-gpu lint generate gpu gpu-check-program gpu-check standin test-gpu machine-code
 
 build:
 	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
@@ -16,13 +16,16 @@ figures: build
 	mkdir -p docs/theorems
 	PATH="$(CURDIR)/bin:$$PATH" go run ./internal/figures
 
-# Release archives, in dist/.
+# Release archives and Python wheels, in dist/.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist:
 	scripts/dist.sh $(PLATFORMS)
 
 test-install:
 	scripts/install-test.sh
+
+test-python:
+	scripts/python-test.sh
 
 # Needs root, and Debian's packages.
 test-slurm:
@@ -38,6 +41,7 @@ acceptance: standin gpu-check-program
 	LD_LIBRARY_PATH=bin/standin bin/gpu-check -time 60m -only networks,training -o bin/standin/gpu-check.md
 	LD_LIBRARY_PATH="$(CURDIR)/bin/standin" $(CUDA) go test -tags gpu -timeout 30m ./cmd/evalgpu
 	PEERS_PYTHON=$$(scripts/toolbox.sh peers)/bin/python go test -tags acceptance -p 1 -timeout 60m -bench '^BenchmarkTarget' -benchtime 1x ./...
+	scripts/python-test.sh speed
 
 # Throughput beside the peers. CASES names standard networks, or files as FILE or FILE=SET.
 bench:
@@ -54,7 +58,9 @@ lint:
 	tools=$$(scripts/toolbox.sh lint)/bin && \
 	  $$tools/golangci-lint run --build-tags acceptance,slurm,machinecode && \
 	  $(CUDA) $$tools/golangci-lint run --build-tags gpu ./engine/... ./cmd/... && \
-	  $$tools/ruff check --no-cache internal/peers network && $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null internal/peers network
+	  $$tools/ruff check --no-cache internal/peers network python && \
+	  $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null internal/peers network && \
+	  $$tools/mypy --strict --ignore-missing-imports --cache-dir /dev/null python
 
 generate:
 	go generate ./...
