@@ -16,8 +16,9 @@ from ._result import Figure, Record, Result
 
 __all__ = ["Command", "Error", "Figure", "Model", "Record", "Result"]
 
-if not TYPE_CHECKING:
-    globals().update(commands())
-else:
+globals().update(commands())
 
-    def __getattr__(name: str) -> Command: ...
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Command:
+        return commands()[name]

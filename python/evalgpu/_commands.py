@@ -89,8 +89,9 @@ def _run(words: list[str], function: Any, made: Path, progress: bool | None, arg
         function = _torch.as_function(function)
     if progress is None:
         progress = "ipykernel" in sys.modules or sys.stderr is not None and sys.stderr.isatty()
-    link = Link(arguments.rename, args=words, function=name, model=str(made), progress=progress)
+    link = Link(arguments.rename)
     try:
+        link.send({"args": words, "function": name, "model": str(made), "progress": progress})
         while True:
             message, arrays = link.receive()
             if "dimension" not in message:
@@ -104,6 +105,7 @@ def _run(words: list[str], function: Any, made: Path, progress: bool | None, arg
 def commands() -> dict[str, Command]:
     link = Link()
     try:
+        link.send({})
         message, _ = link.receive()
     finally:
         link.close()

@@ -35,7 +35,7 @@ def error_of(message: dict[str, Any]) -> Exception | None:
 class Link:
     """Sends and receives messages: a line of JSON, and then float64 arrays."""
 
-    def __init__(self, rename: Callable[[str], str] = str, **request: object) -> None:
+    def __init__(self, rename: Callable[[str], str] = str) -> None:
         """Texts for the user pass through rename."""
         self._rename = rename
         self.owner = os.getpid()
@@ -50,7 +50,6 @@ class Link:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._in, self._out = cast(IO[bytes], self._process.stdin), cast(Any, self._process.stdout)
-        self.send(request)
 
     def send(self, message: dict[str, object] | None, array: Array | None = None) -> None:
         with contextlib.suppress(OSError):  # if the child has ended, receive says why

@@ -19,9 +19,25 @@ from ._link import Array, Link, error_of
 class _Server:
     """A child process that keeps a network compiled, so that a call costs one round trip."""
 
-    def __init__(self, path: Path) -> None:
-        self.link = Link(model=str(path))
+    def __init__(self) -> None:
+        self.link = Link()
         self.close = weakref.finalize(self, self.link.close)
+
+    def exchange(self, request: dict[str, object], points: Array | None = None) -> tuple[dict[str, Any], list[Array]]:
+        try:
+            self.link.send(request, points)
+            message, arrays = self.link.receive()
+        except BaseException:  # an interrupt leaves the pipes in the middle of a message
+            self.close()
+            raise
+        if error := error_of(message):
+            raise error
+        return message, arrays
+
+
+def _close(server: weakref.ref[_Server]) -> None:
+    if alive := server():
+        alive.close()
 
 
 # Only the models that were started last keep their processes.
@@ -72,29 +88,16 @@ class Model:
         return self
 
     def _ask(self, request: dict[str, object] | None = None, points: Array | None = None) -> list[Array]:
+        """Starts the model's process, unless it has one, and gives it the request."""
         with self._lock:
-            server = self._server and self._server()
-            fresh = not (server and server.close.alive and server.link.owner == os.getpid())
-            if fresh or server is None:
-                server = _Server(self._path)
+            server = self._server() if self._server else None
+            if server is None or not server.close.alive or server.link.owner != os.getpid():
+                server = _Server()
+                self._size, _ = server.exchange({"model": str(self._path)})
                 self._server = weakref.ref(server)
-                weakref.finalize(self, server.close)
+                weakref.finalize(self, _close, self._server)
                 _servers.append(server)
-            message: dict[str, Any] = {}
-            arrays: list[Array] = []
-            try:
-                if fresh:
-                    message, _ = server.link.receive()
-                    self._size = message
-                if request is not None and "error" not in message:
-                    server.link.send(request, points)
-                    message, arrays = server.link.receive()
-            except BaseException:  # an interrupt leaves the pipes in the middle of a message
-                server.close()
-                raise
-        if error := error_of(message):
-            raise error
-        return arrays
+            return server.exchange(request, points)[1] if request else []
 
     def _about(self) -> dict[str, Any]:
         if not self._size:

@@ -74,7 +74,8 @@ class Commands(Case):
             target="x^2", N=np.array([2, 4]), L=range(1, 3), hidden=["4x2", [3, 5]], seeds=np.int64(1), steps=10, samples=1e3,
             time=datetime.timedelta(seconds=1), strict=False, where=None, title="-a title",
         )  # fmt: skip
-        want = command(*"sweep --target x^2 -N 2,4 -L 1,2 --hidden 4x2 --hidden 3,5 --seeds 1 --steps 10 --samples 1000 --time 1s --json".split())
+        line = "sweep --target x^2 -N 2,4 -L 1,2 --hidden 4x2 --hidden 3,5 --seeds 1 --steps 10 --samples 1000 --time 1s --json"
+        want = command(*line.split())
         self.assertEqual(timeless(swept.json), timeless(json.loads(want)))
         assert swept.figure is not None
         self.assertEqual(swept.figure.content[:4], b"\x89PNG")
@@ -244,6 +245,7 @@ class Models(Case):
         with ThreadPoolExecutor(4) as pool:
             got = list(pool.map(lambda i: models[i // 3 % 20](self.points[i]), range(120)))
         np.testing.assert_array_equal(got, want[:120])
+        self.assertLessEqual(sum(bool(model._server and model._server()) for model in models), 16)
 
     def test_a_file_that_is_no_network(self) -> None:
         (self.folder / "n.onnx").write_text("a,b\n")
