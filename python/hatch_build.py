@@ -26,7 +26,7 @@ class Hook(BuildHookInterface):  # type: ignore[misc]
             raise RuntimeError("building evalgpu from its source needs Go (https://go.dev/dl); install that, or install a wheel")
         self._stage = tempfile.TemporaryDirectory()
         folder = Path(self.root, "python", "evalgpu", "bin") if version == "editable" else Path(self._stage.name)
-        build = ["go", "build", "-trimpath", "-ldflags=-s", "-o", f"{folder}{os.sep}", "./cmd/evalgpu"]
+        build = ["go", "build", "-buildvcs=auto", "-trimpath", "-ldflags=-s", "-o", f"{folder}{os.sep}", "./cmd/evalgpu"]
         subprocess.run(build, cwd=self.root, env={**os.environ, "CGO_ENABLED": "0"}, check=True)
         if version == "editable":
             return

@@ -73,7 +73,7 @@ class Commands(Case):
         swept = evalgpu.sweep(
             target="x^2", N=np.array([2, 4]), L=range(1, 3), hidden=["4x2", [3, 5]], seeds=np.int64(1), steps=10, samples=1e3,
             time=datetime.timedelta(seconds=1), strict=False, where=None, title="-a title",
-        )  # fmt: skip
+        )
         line = "sweep --target x^2 -N 2,4 -L 1,2 --hidden 4x2 --hidden 3,5 --seeds 1 --steps 10 --samples 1000 --time 1s --json"
         want = command(*line.split())
         self.assertEqual(timeless(swept.json), timeless(json.loads(want)))
