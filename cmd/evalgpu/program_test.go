@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ const asProgram = "as-program"
 func init() {
 	if len(os.Args) == 4 && os.Args[1] == asProgram {
 		serveValues(os.Args[2], os.Args[3])
-		os.Exit(0)
+		syscall.Exit(0) // os.Exit would wait a second under the race detector
 	}
 }
 

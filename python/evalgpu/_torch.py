@@ -13,7 +13,7 @@ from ._link import Array
 # As many float64 entries fill 2 GiB.
 _MAX_DENSE = 1 << 28
 
-_READS = {"__bool__", "__float__", "__int__", "__index__", "__array__", "item", "tolist", "numpy", "equal", "allclose"}
+_READS = {"__bool__", "__float__", "__int__", "__index__", "__array__", "data", "item", "tolist", "numpy", "equal", "allclose"}
 
 
 def is_module(value: object) -> bool:
@@ -49,12 +49,13 @@ def as_function(module: Any) -> Callable[[Array], Any]:
 
 
 def _example(module: Any, inputs: int | None) -> Any:
-    """Returns two points that the module takes. It does not say their dimension, so its layers' are tried first."""
+    """Returns two points that the module takes. It does not say their dimension, so several are tried."""
     import torch
 
-    sizes = [p.shape[1] for p in module.parameters() if p.ndim > 1]
+    first, *others = [p.shape[1] for p in module.parameters() if p.ndim > 1] or [1]
+    sizes = [first, *sorted({*others, *range(2, 17)} - {1}), 1]  # one column may pass only by broadcasting
     failures = []
-    for size in dict.fromkeys([*sizes, *range(1, 17)]) if inputs is None else [inputs]:
+    for size in dict.fromkeys(sizes) if inputs is None else [inputs]:
         points = torch.zeros(2, size, **_like(module))
         try:
             module(points)
@@ -70,6 +71,7 @@ def _example(module: Any, inputs: int | None) -> Any:
 
 def export(module: Any, inputs: int | None, path: Path) -> None:
     """Writes the module as ONNX, step for step. The command decides whether it is piecewise linear."""
+    module = getattr(module, "_orig_mod", module)  # from inside torch.compile
     evaluated(module, lambda: _export(module, _example(module, inputs), path))
 
 
@@ -100,8 +102,9 @@ def _refuse_branches(module: Any, example: Any) -> None:
     class Marked(torch.Tensor):  # type: ignore[misc]
         @classmethod
         def __torch_function__(cls, function: Any, *more: Any, **keywords: Any) -> Any:
-            if getattr(function, "__name__", "") in _READS:
-                raise ValueError(f"the module's forward reads a value in Python ({function.__name__}), so it is not one fixed network")
+            name = "data" if function == torch.Tensor.data.__get__ else getattr(function, "__name__", "")
+            if name in _READS:
+                raise ValueError(f"the module's forward reads a tensor's values in Python ({name}), so it is not one fixed network")
             return super().__torch_function__(function, *more, **keywords)
 
     module(example.clone().as_subclass(Marked))

@@ -27,9 +27,15 @@ class Residual(nn.Module):  # type: ignore[misc]
         return self.last(h + self.body(h))
 
 
-class Branching(nn.Linear):  # type: ignore[misc]
+class Prepared(nn.Module):  # type: ignore[misc]
+    """Its first layer does not take the points themselves."""
+
+    def __init__(self, prepare: Any, features: int) -> None:
+        super().__init__()
+        self.prepare, self.layers = prepare, nn.Sequential(nn.Linear(features, 8), nn.ReLU(), nn.Linear(8, 1))
+
     def forward(self, x: Any) -> Any:
-        return super().forward(x if x.max() < 0.5 else -x)
+        return self.layers(self.prepare(x))
 
 
 class Extras(Case):
@@ -65,8 +71,14 @@ class Extras(Case):
         for activation in nn.Tanh(), nn.GELU(), nn.SiLU(), nn.LayerNorm(6):
             with self.subTest(activation), self.refuses(f"layer body.2 ({type(activation).__name__})"):
                 evalgpu.eval(Residual(activation), target="x*y")
-        with self.refuses("not one fixed network"):
-            evalgpu.eval(Branching(2, 1), target="x*y")
+        for prepare in lambda x: x if x.max() < 0.5 else -x, lambda x: x + x.data:
+            with self.refuses("not one fixed network"):
+                evalgpu.eval(Prepared(prepare, 2), target="x*y")
+
+    def test_a_modules_inputs_are_found_or_stated(self) -> None:
+        module = Prepared(lambda x: x[:, 1:2] - x[:, :1], 1)
+        self.assertEqual(evalgpu.Model(module).inputs, 2)
+        self.assertEqual(evalgpu.Model(module, inputs=3).inputs, 3)
 
     def test_several_outputs_labels_and_distances(self) -> None:
         module = Residual(nn.ReLU(), outputs=2).double().eval()
