@@ -32,6 +32,10 @@ def error_of(message: dict[str, Any]) -> Exception | None:
     return (ValueError if message["bad_input"] else Error)(message["error"])
 
 
+def _show(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=not text.endswith("\r"))  # a bar's erasure waits for its successor, or it would flicker
+
+
 class Link:
     """Sends and receives messages: a line of JSON, and then float64 arrays."""
 
@@ -69,7 +73,7 @@ class Link:
             message.update({key: self._rename(message[key]) for key in ("text", "error", "stderr") if key in message})
             if "stderr" not in message:
                 return message, arrays
-            print(message["stderr"], end="", file=sys.stderr, flush=True)
+            _show(message["stderr"])
         status = self._process.wait()
         self._crash.seek(0)
         raise Error(f"{EXECUTABLE} ended with status {status}\n{self._crash.read(4096).decode(errors='replace')}".strip())
@@ -96,4 +100,4 @@ class Link:
         """Prints the last notices. An interrupt may have cut a message short, so it looks only for theirs."""
         for line in self._out:
             if (start := line.rfind(b'{"lengths":[],"stderr":')) >= 0:
-                print(json.loads(line[start:])["stderr"], end="", file=sys.stderr, flush=True)
+                _show(json.loads(line[start:])["stderr"])
