@@ -59,7 +59,7 @@ func (v studyView) spreadFigure(name string) Figure {
 	bracket := v.spreadPanel("sup error (lower end)", func(r *sup.Report) *float64 { return r.Sup.Lower })
 	upper := plot.Series{Label: "proved upper end (median)", Style: plot.Limits, Colour: plot.Black}
 	for _, r := range v.largest {
-		const below = 0.36 // clear of the runs' marks
+		const below = 0.37 // clear of the runs' marks
 		upper.X, upper.Y = append(upper.X, study.OrInfinite(r.SupUpper.Median)), append(upper.Y, float64(len(bracket.Y.Names)-1-len(upper.Y))-below)
 	}
 	if v.anyRow(func(r *study.Row) bool { return r.SupUpper.Median != nil }) {

@@ -16,7 +16,7 @@ type lane struct {
 // spreadPanel has the lanes from the top down, with a bar at each one's median. A lane's marks
 // step down as their values grow, so that equal ones do not hide each other.
 func spreadPanel(label string, lanes []lane) plot.Panel {
-	const breadth = 0.36
+	const breadth = 0.3
 	panel := plot.Panel{X: plot.Axis{Label: label, Log: true}}
 	medians := plot.Series{Label: "median", Style: plot.Bars, Colour: plot.Black}
 	for i, l := range lanes {

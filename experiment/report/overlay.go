@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
+	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -43,7 +44,8 @@ func Overlay(ctx context.Context, folders ...*tasks.Folder) (*Report, error) {
 	if len(views) == 0 {
 		return nil, refusal.Errorf("there is no folder to overlay")
 	}
-	all := studyView{Summary: &study.Summary{Plan: &study.Plan{}, Missing: []tasks.Missing{}}, labels: map[*study.Curve]string{}}
+	// The advice on proofs is left to each folder's own report.
+	all := studyView{Summary: &study.Summary{Plan: &study.Plan{Measure: sup.Options{Prove: sup.ProveNever}}, Missing: []tasks.Missing{}}, labels: map[*study.Curve]string{}}
 	oneProblem := !slices.ContainsFunc(views, func(v studyView) bool { return v.Plan.Problem.Fingerprint != views[0].Plan.Problem.Fingerprint })
 	if oneProblem {
 		all.title, all.facts = views[0].title, views[0].facts
@@ -65,7 +67,6 @@ func Overlay(ctx context.Context, folders ...*tasks.Folder) (*Report, error) {
 			m.Task = filepath.Join(folders[i].Dir, m.Task)
 			all.Missing = append(all.Missing, m)
 		}
-		all.Plan.Measure.Prove = max(all.Plan.Measure.Prove, v.Plan.Measure.Prove)
 	}
 	for i := range result.Series {
 		s := &result.Series[i]

@@ -238,7 +238,7 @@ func (v studyView) runNotes() (notes []string) {
 		return r.Report != nil && r.Report.Sup.Weights != nil && r.Report.Sup.Weights.Stop != proof.Closed && (r.Report.Sup.Proof == nil || *r.Report.Sup.Proof == sup.ByWeights)
 	}, "The bracket is wide, or has no upper end, in %s.", "`ProofTime` sets the time that the proofs share.")
 	note(func(r *study.Run) bool {
-		return r.Report != nil && r.Report.Sup.Weights == nil && r.Report.Sup.Upper == nil && v.Plan.Measure.Prove != sup.ProveNever
+		return r.Report != nil && r.Report.Sup.Weights == nil && r.Report.Sup.Upper == nil && v.Plan.Measure.Prove != sup.ProveNever && v.Plan.Problem.Digest == "" // only a formula has a proof
 	}, "No proof was tried in %s.", "`Prove` asks for one.")
 	return notes
 }

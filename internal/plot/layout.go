@@ -22,7 +22,7 @@ const (
 	singleHeight  vg.Length = 165
 	sharedHeight  vg.Length = 110
 	crowdedHeight vg.Length = 200
-	nameHeight    vg.Length = 20
+	nameHeight    vg.Length = 24
 )
 
 // A strip is a part of the figure that has its whole width.

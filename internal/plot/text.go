@@ -51,7 +51,7 @@ func wrap(s string, style text.Style, width vg.Length, most int) (lines []string
 	for len(rest) > 0 {
 		n, space := 1, 0
 		for ; n < len(rest) && style.Width(string(rest[:n+1])) <= width; n++ {
-			if rest[n] == ' ' {
+			if rest[n] == ' ' && !strings.ContainsRune("−±", rest[n+1]) { // which belong to the word before
 				space = n
 			}
 		}

@@ -30,6 +30,8 @@ type Maker interface {
 type cost struct {
 	// seconds is the time to make it, on one core.
 	seconds, weights float64
+	// cells counts those whose walls a proof must follow, and inputs is 0 if it is not known.
+	cells, inputs float64
 	// bounded says that it comes with a bound, and needs no proof from the weights.
 	sparse, bounded bool
 }
@@ -40,6 +42,17 @@ func (c cost) work() float64 {
 		return 8 * c.weights
 	}
 	return c.weights
+}
+
+// proofSeconds is several times what a proof from the weights usually takes. It runs each of its regions through the whole network.
+// With two inputs a trained network has about as many regions as 200 cells give, and with one input all have far fewer.
+func (c cost) proofSeconds() float64 {
+	const perWeight, usualCells, onALine = 1e-3, 200, 0.05
+	seconds := perWeight * c.work() * max(1, c.cells/usualCells)
+	if c.inputs == 1 {
+		return onALine * seconds
+	}
+	return seconds
 }
 
 // A Construction is a method's network.
@@ -59,6 +72,11 @@ type Model struct {
 	Values int64 `json:"values"`
 	// Bounded says that it comes with a bound, and needs no proof from the weights.
 	Bounded bool `json:"bounded"`
+}
+
+// sparse is the cost of a network with so many weights and the model's cells.
+func (m *Model) sparse(weights float64) cost {
+	return cost{weights: weights, cells: float64(m.Values), inputs: float64(m.Inputs), sparse: true}
 }
 
 // ModelOf measures a constructed network.
@@ -100,7 +118,9 @@ func (c Construction) cost() cost {
 		guess.seconds, guess.weights = 1, 1e4
 	}
 	if c.Model != nil {
-		guess.weights, guess.bounded = float64(c.Model.Nonzeros), c.Model.Bounded
+		seconds := guess.seconds
+		guess = c.Model.sparse(float64(c.Model.Nonzeros))
+		guess.seconds, guess.bounded = seconds, c.Model.Bounded
 	}
 	return guess
 }
@@ -119,7 +139,7 @@ func (i Interpolant) make(ctx context.Context, p problem.Problem, _ tasks.Worksp
 }
 
 func (i Interpolant) cost() cost {
-	return cost{weights: float64(i.Model.Values) * float64(4*i.Model.Inputs), sparse: true}
+	return i.Model.sparse(float64(i.Model.Values) * float64(4*i.Model.Inputs))
 }
 
 // A Training takes its architecture from Options.Hidden, or else from a construction with a Model.
@@ -173,10 +193,11 @@ func (t Training) cost() (guess cost) {
 			guess.weights, inputs = guess.weights+inputs*float64(width), float64(width)
 		}
 	case t.Tuned || t.Options.Shape == train.Pattern:
-		guess.weights, guess.sparse = float64(t.Like.Model.Nonzeros), true
+		guess = t.Like.Model.sparse(float64(t.Like.Model.Nonzeros))
 	default:
 		m := t.Like.Model
 		guess.weights = float64(m.Width) * (float64(m.Inputs) + float64(m.Width)*float64(m.Depth-1))
+		guess.inputs = float64(m.Inputs)
 	}
 	guess.seconds = t.Options.GuessSeconds(guess.work())
 	return guess

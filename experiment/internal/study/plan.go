@@ -212,17 +212,16 @@ func (p *Plan) guessSeconds(e Entry) float64 {
 // leastProofTime is that of a single measurement, and enough for a small network.
 const leastProofTime = 10 * time.Second
 
-// ProofTimes returns how long each entry's proof from the weights may take. A proof's need grows
-// with the network, since each region is run through all of it. A stated time is shared by need.
+// ProofTimes returns how long each entry's proof from the weights may take. A stated time is shared by need.
 func (p *Plan) ProofTimes() []time.Duration {
-	const secondsPerWeight, longest = 1e-3, 10 * time.Minute
+	const longest = 10 * time.Minute
 	needs, total := make([]float64, len(p.Entries)), 0.0
 	for i, e := range p.Entries {
 		c := e.Maker.cost()
 		if p.Measure.Prove == sup.ProveNever || c.bounded && p.Measure.Prove == sup.ProveAuto {
 			continue
 		}
-		needs[i] = min(leastProofTime.Seconds()+secondsPerWeight*c.work(), longest.Seconds())
+		needs[i] = min(leastProofTime.Seconds()+c.proofSeconds(), longest.Seconds())
 	}
 	for _, at := range p.places() {
 		total += needs[at.entry]
