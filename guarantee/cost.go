@@ -29,6 +29,8 @@ func (g *Record) Stored(set domain.Set) domain.Set {
 // slightly shifted. A composition's are those of its components.
 func (g *Record) Values() (values int64) {
 	switch {
+	case g.Sampled > 0 || g.Kind == Exact:
+		return g.Sampled
 	case g.Kind == Composed:
 		for _, c := range g.Components {
 			degree := max(0, int(math.Ceil(c.Smoothness))-1)

@@ -14,14 +14,23 @@ import (
 // A Kind is the sort of construction that made a network.
 type Kind string
 
-// The kinds. The first three are also the names of methods.
+// The kinds. All but the last two are also the names of methods.
 const (
-	Continuous Kind = "continuous"
-	Smooth     Kind = "smooth"
-	Composed   Kind = "composed"
-	Memorized  Kind = "memorized"
-	Fitted     Kind = "fitted"
+	Continuous    Kind = "continuous"
+	Smooth        Kind = "smooth"
+	Composed      Kind = "composed"
+	Yarotsky      Kind = "yarotsky"
+	Chebyshev     Kind = "chebyshev"
+	Interpolation Kind = "interpolation"
+	Exact         Kind = "exact"
+	Memorized     Kind = "memorized"
+	Fitted        Kind = "fitted"
 )
+
+// Counts returns what a record of this kind counts as its Cells.
+func (k Kind) Counts() string {
+	return cmp.Or(map[Kind]string{Yarotsky: "node", Interpolation: "node", Chebyshev: "coefficient", Exact: "ReLU"}[k], "cell")
+}
 
 // A Theorem is what a paper promises. What it does not state is nil.
 type Theorem struct {
@@ -60,14 +69,16 @@ type Record struct {
 	Resolution float64 `json:"resolution,omitempty"`
 	// Layout is nil for a continuous construction.
 	Layout *Layout `json:"layout,omitempty"`
-	// Cells counts the cells that one copy stores, or the points that are memorized.
+	// Cells counts the cells that one copy stores, or the points that are memorized. See also [Kind.Counts].
 	Cells int64 `json:"cells"`
+	// Sampled counts the target's values and derivatives that a classical construction was made from.
+	Sampled int64 `json:"sampled,omitempty"`
 	// Saturated says that a larger N or L would not help: the grid can be no finer, or
 	// the words are too short for what it would gain.
 	Saturated bool `json:"saturated,omitempty"`
 	// Components are those of a composition, in order. Cells is then their sum.
 	Components []Component `json:"components,omitempty"`
-	// Grid is zero for a memorizing network and for a composition.
+	// Grid is zero unless the network has one grid of cells with ramps between them.
 	Grid Grid `json:"grid,omitzero"`
 	// Upper is a proved bound on the error over the whole set, for the network in
 	// exact arithmetic. It is nil if there is none, and a note says why.
@@ -168,8 +179,19 @@ func (g *Record) Covers(n *network.Network, p problem.Problem) (ok bool, whyNot 
 type Choice struct {
 	Method     string  `json:"method"`
 	Smoothness float64 `json:"smoothness"`
-	// K is the number of cells along each side of the set's box, or 0 for a composition.
+	// K is the number of cells along each side of the set's box, or 0 if there is no one grid.
 	K int `json:"K,omitempty"`
+	// RunnerUp is the best of the other methods, if any could have met the request.
+	RunnerUp *RunnerUp `json:"runner_up,omitempty"`
+}
+
+// A RunnerUp is what the second best method would have cost.
+type RunnerUp struct {
+	Method   string  `json:"method"`
+	Nonzeros int     `json:"nonzeros"`
+	Error    float64 `json:"error"`
+	// Forecast says that its network was not built, so that both figures are estimates.
+	Forecast bool `json:"forecast"`
 }
 
 // A Layout says how one of Nagler and Langer's networks stores its numbers.

@@ -137,3 +137,10 @@ func Latest(signals ...Signal) int {
 	}
 	return layer
 }
+
+// RoundBias returns z with its constant rounded to float64, so that one weight holds it.
+func (z Signal) RoundBias() Signal {
+	rounded := Float(z.constant.Float64())
+	z.constant = Number{}
+	return z.Add(rounded)
+}

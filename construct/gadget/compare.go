@@ -76,3 +76,10 @@ func Medians(values []Signal) Signal {
 	third := len(values) / 3
 	return Median(Medians(values[:third]), Medians(values[third:2*third]), Medians(values[2*third:]))
 }
+
+// Lifted is max(z, −2^scale), up to the rounding of one bias to float64. It takes one neuron,
+// where [circuit.Hold] takes two.
+func Lifted(z Signal, scale int) Signal {
+	lift := circuit.Int(1).Shift(scale)
+	return relu(z.Add(lift).RoundBias()).Sub(lift)
+}

@@ -1,8 +1,6 @@
 package gadget
 
 import (
-	"math"
-
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 )
@@ -19,12 +17,13 @@ type Pair struct {
 type Dot struct {
 	// Stages is the number of refinements, and each cuts the grid into 2^Folds ≥ 2.
 	Stages, Folds int
-	// Lift is the exponent of a power of two that is at least |c| + ΣXY.
+	// Lift is the exponent of a power of two that is at least |c| + ΣXY. A pair
+	// with a factor that is 0 adds exactly 0, whatever the other, and does not count.
 	Lift int
 }
 
 // Error returns the most by which Sum is off, as a fraction of ΣXY.
-func (d Dot) Error() float64 { return math.Ldexp(1, -2*d.Folds*d.Stages-2) }
+func (d Dot) Error() float64 { return SquareError(d.Folds * d.Stages) }
 
 // Sum returns about c + Σ x·y. It takes Stages + 2 layers, of width
 // 2^(Folds+1) for each pair and 1 for the running sum.

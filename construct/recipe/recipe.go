@@ -10,11 +10,15 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/evalgpu/evalgpu/construct"
+	"github.com/evalgpu/evalgpu/construct/internal/chebyshev"
 	"github.com/evalgpu/evalgpu/construct/internal/composed"
 	"github.com/evalgpu/evalgpu/construct/internal/continuous"
+	"github.com/evalgpu/evalgpu/construct/internal/exact"
+	"github.com/evalgpu/evalgpu/construct/internal/interpolation"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/sizing"
 	"github.com/evalgpu/evalgpu/construct/internal/smooth"
+	"github.com/evalgpu/evalgpu/construct/internal/yarotsky"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -30,11 +34,24 @@ const (
 	Composed   = Method(guarantee.Composed)
 )
 
+// The classical methods have no N and L. Yarotsky is that author's Theorem 1 of 2017, Chebyshev is one polynomial,
+// and Interpolation is piecewise linear. Exact is for a formula that is piecewise linear itself.
+const (
+	Yarotsky      = Method(guarantee.Yarotsky)
+	Chebyshev     = Method(guarantee.Chebyshev)
+	Interpolation = Method(guarantee.Interpolation)
+	Exact         = Method(guarantee.Exact)
+)
+
 // methods is the table of methods. A search prefers the earlier of two that promise the same.
 var methods = []sizing.Method{
+	exact.Method,
 	continuous.Method,
 	smooth.Method,
 	composed.Method,
+	yarotsky.Method,
+	chebyshev.Method,
+	interpolation.Method,
 }
 
 // Methods returns the names of all methods.
@@ -100,6 +117,9 @@ func (r Recipe) Build(ctx context.Context, p problem.Problem) (*construct.Result
 		return nil, err
 	}
 	built, err := sizing.Build(ctx, p, o, open...)
+	if r.Method != "" && refusal.Is(err) {
+		err = sizing.Suggest(ctx, err, p, o, slices.DeleteFunc(slices.Clone(methods), func(m sizing.Method) bool { return m.Kind == open[0].Kind }))
+	}
 	return (*construct.Result)(built), err
 }
 

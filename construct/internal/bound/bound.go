@@ -39,6 +39,9 @@ type Search struct {
 	Floor float64
 	// Splits is the most regions that Run splits.
 	Splits int
+	// WideGap takes the place of Gap after Patience splits, if that is not 0.
+	WideGap  float64
+	Patience int
 
 	tree      branch.Search[Region, Witness]
 	seen      float64
@@ -123,6 +126,9 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 		},
 		Record: func(t *step) {
 			spent++
+			if spent == s.Patience {
+				s.Gap = s.WideGap
+			}
 			s.See(t.Witness)
 			if unbounded == nil && !t.Divisible && math.IsInf(t.Upper, 1) {
 				unbounded = &t.Witness

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -169,13 +168,4 @@ func (m *model) flatten(part formula.Part) form {
 		}
 	}
 	return f
-}
-
-// nearest returns the float64 nearest to r, and a bound on their difference.
-func nearest(r *big.Rat) (f, off float64) {
-	f, exact := r.Float64()
-	if exact {
-		return f, 0
-	}
-	return f, max(0x1p-53*math.Abs(f), 0x1p-1022)
 }

@@ -118,11 +118,11 @@ func (m *model) shared(o method.Options) method.Options {
 // round gives a step's form float64 weights, and completes its drift.
 func (p *plan) round(s *step) error {
 	r := roundedForm{sources: s.sources()}
-	bias, off := nearest(s.bias)
+	bias, off := method.Nearest(s.bias)
 	r.bias, s.own = bias, addProduct(s.own, 1, off)
 	drift, size := off, math.Abs(bias) // size bounds the sum of the terms' magnitudes
 	for _, source := range r.sources {
-		weight, off := nearest(s.weights[source])
+		weight, off := method.Nearest(s.weights[source])
 		span := p.values[source].span.Mag()
 		terms := span
 		if source >= p.cut.Inputs { // its network's output is a neuron plus a bias
@@ -146,7 +146,7 @@ func (p *plan) round(s *step) error {
 		return refusal.Errorf("its weights or its error are beyond float64's range; scale it down")
 	}
 	for _, weight := range s.Weights {
-		w, off := nearest(weight)
+		w, off := method.Nearest(weight)
 		s.lipschitz = addProduct(addProduct(s.lipschitz, 1, math.Abs(w)), 1, off)
 	}
 	return nil

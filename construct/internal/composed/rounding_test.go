@@ -13,7 +13,7 @@ import (
 func TestACompositionsArithmeticRoundsUp(t *testing.T) {
 	nettest.CheckAtMost(t, "a sum", nettest.Affine(nettest.Rat(0x1p-60), nettest.Rat(1), nettest.Rat(1)), addProduct(1, 0x1p-60, 1))
 	for _, r := range []*big.Rat{big.NewRat(1, 3), nettest.Affine(big.NewRat(1, 3), nettest.Rat(5e-324), nettest.Rat(0))} {
-		f, off := nearest(r)
+		f, off := method.Nearest(r)
 		nettest.CheckAtMost(t, "a weight's rounding", r.Sub(r, nettest.Rat(f)), off)
 	}
 }

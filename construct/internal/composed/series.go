@@ -9,7 +9,10 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/sizing"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
 // Method is this construction's line in the table of methods.
@@ -40,9 +43,28 @@ type trial struct {
 	layouts []*method.Result
 }
 
-// newSeries offers none for a target with one component, unless it is affine or the method was named.
-func newSeries(ctx context.Context, r *sizing.Request) (all []sizing.Series, err error) {
-	m, err := newModel(ctx, r.Problem, r.Options)
+// newSeries cuts the target at its lets. If it has none, it also cuts it by its own structure.
+func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) {
+	all, err := seriesOf(ctx, r, r.Problem)
+	if err != nil && !refusal.Is(err) || r.KeepsToPapers() || r.SmoothnessOf != nil {
+		return all, err
+	}
+	finer := r.Problem
+	target := finer.Target.(*formula.Formula).WithLets()
+	if target == nil {
+		return all, err
+	}
+	finer.Target = target
+	more, failure := seriesOf(ctx, r, finer)
+	if refusal.Is(failure) {
+		return all, err
+	}
+	return append(all, more...), failure
+}
+
+// seriesOf offers none for a target with one component, unless it is affine or the method was named.
+func seriesOf(ctx context.Context, r *sizing.Request, p problem.Problem) (all []sizing.Series, err error) {
+	m, err := newModel(ctx, p, r.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package interpolation is the classical baseline: piecewise linear interpolation on Kuhn's triangulation.
+// Package interpolation is piecewise linear interpolation: on graded nodes in an interval, and elsewhere on Kuhn's triangulation.
 package interpolation
 
 import (
@@ -7,6 +7,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/classical"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/partition"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
@@ -41,26 +42,29 @@ func Build(ctx context.Context, p problem.Problem, values int) (*network.Network
 	if finest == nil || ctx.Err() != nil {
 		return nil, nil, cmp.Or(ctx.Err(), refusal.Errorf("in %d dimensions even a grid of one cell has more than %d vertices on this set", p.Set.Dim(), values))
 	}
-	nodes := &domain.Table{Points: finest.points()}
-	for i := range finest.nodes {
-		v, err := method.ValueAt(p, nodes.Points.Row(i))
-		if err != nil {
-			return nil, nil, refusal.Errorf("the target is needed at the grid's vertices, also off the set: %w", err)
-		}
-		nodes.Labels = append(nodes.Labels, v)
+	nodes, err := finest.sample(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	if p.Set.Dim() == 1 && len(finest.nodes) > 1 { // a line needs only one hinge for each node
+		net, err := lemma.PiecewiseLinear(nodes.Points.Coordinates, nodes.Labels)
+		return net, nodes, err
 	}
 	net, err := finest.join(ctx, nodes)
 	return net, nodes, err
 }
 
+func (m *mesh) sample(ctx context.Context, p problem.Problem) (nodes *domain.Table, err error) {
+	nodes = &domain.Table{Points: m.points()}
+	nodes.Labels, err = classical.ValuesOffSet(ctx, p, "interpolation needs the target at its grid's vertices", nodes.Points.Coordinates)
+	return nodes, err
+}
+
 // join builds Σ f(v)·hat(y − v) over the nodes v, where hat(u) = relu(1 − up − down)
 // for up = max(0, u₁, …, u_d) and down = max(0, −u₁, …, −u_d). Nodes with the same first
-// coordinates share the maxima over those. A line needs only one hinge for each node.
+// coordinates share the maxima over those.
 func (m *mesh) join(ctx context.Context, nodes *domain.Table) (*network.Network, error) {
 	dim := len(m.Scale)
-	if dim == 1 && len(m.nodes) > 1 {
-		return lemma.PiecewiseLinear(nodes.Points.Coordinates, nodes.Labels)
-	}
 	c, x := circuit.New(dim)
 	y := partition.Scaled(&m.Grid, x)
 	for i := range y {

@@ -6,13 +6,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/evalgpu/evalgpu/construct/internal/method"
-	"github.com/evalgpu/evalgpu/construct/internal/partition"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/evalgpu/evalgpu/construct/internal/classical"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/branch"
+	"github.com/evalgpu/evalgpu/internal/interval"
 )
 
 // A mesh is the vertices of Kuhn's triangulation of a grid that matter on a set. A
@@ -26,13 +28,7 @@ type mesh struct {
 }
 
 func newMesh(box domain.Box, k, limit int) *mesh {
-	m := &mesh{Grid: partition.NewGrid(box, k, guarantee.NoSmoothing), box: box, known: map[string]bool{}, limit: limit}
-	for i, side := range box {
-		if partition.IsFlat(side) {
-			m.Scale[i], m.Shift[i] = 0, 0
-		}
-	}
-	return m
+	return &mesh{Grid: classical.NodeGrid(box, k), box: box, known: map[string]bool{}, limit: limit}
 }
 
 // cover finds the nodes in ascending order, and reports whether they are within the limit.
@@ -59,17 +55,16 @@ func (m *mesh) cover(ctx context.Context, set domain.Set) bool {
 
 // touch visits the vertices that matter somewhere in a box, until visit returns false.
 func (m *mesh) touch(box domain.Box, visit func(v []int) bool) bool {
-	v, inside := make([]int, len(box)), formula.Interval{Hi: float64(m.K)}
+	v := make([]int, len(box))
 	var extend func(axis int, up, down float64) bool
 	extend = func(axis int, up, down float64) bool {
 		if axis == len(v) {
 			return visit(v)
 		}
-		lo := method.Clamp(math.FMA(m.Scale[axis], box[axis].Lo, m.Shift[axis]), inside)
-		hi := method.Clamp(math.FMA(m.Scale[axis], box[axis].Hi, m.Shift[axis]), inside)
-		for k := math.Floor(lo); k <= math.Ceil(hi); k++ {
+		y := classical.Cells(&m.Grid, axis, box[axis])
+		for k := math.Floor(y.Lo); k <= math.Ceil(y.Hi); k++ {
 			v[axis] = int(k)
-			if up, down := max(up, lo-k), max(down, k-hi); up+down < 1 && !extend(axis+1, up, down) {
+			if up, down := max(up, y.Lo-k), max(down, k-y.Hi); up+down < 1 && !extend(axis+1, up, down) {
 				return false
 			}
 		}
@@ -100,13 +95,29 @@ func nodeKey(v []int) string {
 func (m *mesh) points() *domain.List {
 	list := &domain.List{Dims: len(m.box)}
 	for _, v := range m.nodes {
-		for i, side := range m.box {
-			x := side.Lo
-			if v[i] > 0 {
-				x = method.Clamp(m.Coordinate(i, float64(v[i])), side)
-			}
-			list.Coordinates = append(list.Coordinates, x)
-		}
+		list.Coordinates = classical.AppendNode(list.Coordinates, &m.Grid, m.box, v)
 	}
 	return list
+}
+
+// hat encloses a vertex's hat function on a box.
+func (m *mesh) hat(v []int, box domain.Box) formula.Interval {
+	var up, down formula.Interval
+	for axis, side := range box {
+		u := classical.Cells(&m.Grid, axis, side).Sub(interval.Point(float64(v[axis])))
+		up, down = up.Max(u), down.Max(u.Neg())
+	}
+	slack := 2 * classical.Slack(&m.Grid)
+	return formula.Interval{Lo: 1 - slack, Hi: 1 + slack}.Sub(up).Sub(down).Max(formula.Interval{})
+}
+
+// at returns the interpolant at x. It asks for the values of the vertices in the order of touch.
+func (m *mesh) at(x []float64, value func(v []int) float64) float64 {
+	var weights, values []float64
+	box := domain.PointBox(x)
+	m.touch(box, func(v []int) bool {
+		weights, values = append(weights, m.hat(v, box).Mid()), append(values, value(v))
+		return true
+	})
+	return stat.Mean(values, weights)
 }

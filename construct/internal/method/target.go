@@ -3,6 +3,7 @@ package method
 import (
 	"context"
 	"math"
+	"math/big"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
@@ -51,3 +52,12 @@ func tooLarge(v float64, x []float64) error {
 
 // Clamp returns the point of an interval that is nearest to v.
 func Clamp(v float64, to formula.Interval) float64 { return max(to.Lo, min(v, to.Hi)) }
+
+// Nearest returns the float64 nearest to r, and a bound on their difference.
+func Nearest(r *big.Rat) (f, off float64) {
+	f, exact := r.Float64()
+	if exact {
+		return f, 0
+	}
+	return f, max(0x1p-53*math.Abs(f), 0x1p-1022)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/interval"
 )
 
 // A Basis is the monomials up to some degree. They form a tree: each but the first
@@ -20,6 +21,7 @@ type Basis struct {
 type Term struct {
 	Order, Parent, Axis int
 	Children            []int
+	Exponents           []int
 }
 
 // A step adds a coordinate times one coefficient to another.
@@ -35,6 +37,7 @@ func NewBasis(dim, degree int) *Basis {
 	for i, alpha := range exponents {
 		index[name(alpha)] = i
 		term := &b.Terms[i]
+		term.Exponents = alpha
 		for axis, power := range alpha {
 			if power == 0 {
 				continue
@@ -95,9 +98,23 @@ func (b *Basis) Move(c, t []float64) {
 	}
 }
 
-// MoveEnclosed is Move in interval arithmetic.
-func (b *Basis) MoveEnclosed(c, t []formula.Interval) {
-	for _, s := range b.division {
-		c[s.to] = c[s.to].Add(t[s.axis].Mul(c[s.from]))
+// Moved encloses the coefficients of P(t + u), given those of P(u).
+func (b *Basis) Moved(c []float64, t []formula.Interval) []formula.Interval {
+	moved := make([]formula.Interval, len(b.Terms))
+	for i, coefficient := range c {
+		moved[i] = interval.Point(coefficient)
 	}
+	for _, s := range b.division {
+		moved[s.to] = moved[s.to].Add(t[s.axis].Mul(moved[s.from]))
+	}
+	return moved
+}
+
+// EnclosePowers is Powers in interval arithmetic.
+func (b *Basis) EnclosePowers(t []formula.Interval) []formula.Interval {
+	powers := []formula.Interval{interval.Point(1)}
+	for _, term := range b.Terms[1:] {
+		powers = append(powers, powers[term.Parent].Mul(t[term.Axis]))
+	}
+	return powers
 }

@@ -24,7 +24,7 @@ func TestMove(t *testing.T) {
 			return values, points
 		}
 		basis := poly.NewBasis(dim, degree)
-		c, enclosed := draw(len(basis.Terms))
+		c, _ := draw(len(basis.Terms))
 		origin, originBox := draw(dim)
 		u, _ := draw(dim)
 		want := 0.0
@@ -35,8 +35,8 @@ func TestMove(t *testing.T) {
 			}
 			want += term
 		}
+		enclosed := basis.Moved(c, originBox)
 		basis.Move(c, origin)
-		basis.MoveEnclosed(enclosed, originBox)
 		if got := basis.At(c, u); got != want || !slices.EqualFunc(enclosed, c, formula.Interval.Contains) {
 			t.Fatalf("got %v, want %v, with %v enclosed by %v", got, want, c, enclosed)
 		}

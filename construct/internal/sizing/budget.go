@@ -42,7 +42,7 @@ func (r *Request) mostAccurate(ctx context.Context, families []family, budget me
 		for _, k := range slices.Backward(f.rungs()) {
 			switch {
 			case f.IsConstant(k):
-				constants = append(constants, rung{family: f, k: k})
+				constants = append(constants, rung{f, k, math.Inf(1)})
 			case ctx.Err() != nil || !f.MayFit(k, budget):
 			case f.Specialized:
 				specialized = append(specialized, rung{family: f, k: k})
@@ -57,9 +57,13 @@ func (r *Request) mostAccurate(ctx context.Context, families []family, budget me
 			break
 		}
 		if best != nil && !next.Beats(next.k, best.Bound) {
+			r.noteForecast(next.family, next.k, next.forecast)
 			continue
 		}
 		c, err := next.build(ctx, next.k, budget)
+		if err == nil {
+			r.noteCost(c)
+		}
 		switch {
 		case errors.Is(err, method.ErrNoLayout) || r.passesOver(next.Method, err):
 		case refusal.Is(err):

@@ -1,12 +1,15 @@
 package sizing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/evalgpu/evalgpu/construct/internal/method"
+	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -35,37 +38,62 @@ type bracket struct {
 	stalled  bool
 }
 
-// withinError builds the network that is forecast to be smallest, and corrects that
-// family's forecasts by what it proves, until none promises to be much smaller.
+// withinError returns the smallest network that it finds for the error, and notes what the other methods would cost.
 func (r *Request) withinError(ctx context.Context, families []family) (*candidate, error) {
 	jump := findJump(r.Problem)
-	builds, effort := 24, float64(ErrorEffort)
+	brackets := r.brackets(families, jump, ErrorEffort)
+	best, err := r.smallest(ctx, brackets)
+	switch {
+	case err != nil:
+		return nil, err
+	case best == nil:
+		return nil, r.unreachable(ctx, jump, brackets)
+	}
+	others := slices.DeleteFunc(brackets, func(b *bracket) bool { return b.Kind == best.Kind })
+	if b, k := mostPromising(ctx, others, r.Error, nil, math.Inf(1)); b != nil {
+		r.noteForecast(b.family, k, r.Error)
+	}
+	return best, ctx.Err()
+}
+
+// brackets opens one for each family, up to so many weights.
+func (r *Request) brackets(families []family, jump jump, effort float64) (brackets []*bracket) {
 	if jump.height > r.Error { // only a cell that happens to hold the jump's middle can do, and a fine one is no likelier
 		effort = smallEffort
 	}
-	if jump.height > 2*r.Error {
-		builds = 0
-	}
-	var specialized, general []*bracket
 	for _, f := range families {
-		b := &bracket{family: f, finest: f.Finest(effort), ratio: 1}
-		if f.Specialized {
-			specialized = append(specialized, b)
-		} else {
-			general = append(general, b)
+		b := &bracket{family: f, ratio: 1}
+		if jump.height <= 2*r.Error || f.Kind == guarantee.Exact { // which sees that a condition's branches meet
+			b.finest = f.Finest(effort)
 		}
+		brackets = append(brackets, b)
 	}
-	var best *candidate
-	var failure error
-	for _, brackets := range [][]*bracket{specialized, general} {
+	return brackets
+}
+
+// smallest builds the network that is forecast to be smallest, and corrects that family's
+// forecasts by what it proves, until none promises to be much smaller. It may find none.
+func (r *Request) smallest(ctx context.Context, brackets []*bracket) (best *candidate, failure error) {
+	const builds, headStart = 32, 4
+	specialized := slices.DeleteFunc(slices.Clone(brackets), func(b *bracket) bool { return !b.Specialized })
+	general := slices.DeleteFunc(slices.Clone(brackets), func(b *bracket) bool { return b.Specialized })
+	limit := math.Inf(1) // on the specialized methods, while they come first
+	if b, k := mostPromising(ctx, general, r.Error, nil, limit); b != nil {
+		limit = headStart * b.Weights(k)
+	}
+	for _, brackets := range [][]*bracket{specialized, brackets} {
 		for range builds {
-			b, k := mostPromising(ctx, brackets, r.Error, best)
+			b, k := mostPromising(ctx, brackets, r.Error, best, limit)
 			if b == nil {
 				break
 			}
 			c, err := b.try(ctx, k, r.Error)
+			met := err == nil && c.Bound <= r.Error
+			if met {
+				r.noteCost(c)
+			}
 			switch {
-			case err == nil && c.Bound <= r.Error && c.suitsBetter(best, r.Error):
+			case met && c.suitsBetter(best, r.Error):
 				best = c
 			case err == nil && errors.Is(failure, ErrTooCoarse):
 				failure = nil
@@ -76,18 +104,23 @@ func (r *Request) withinError(ctx context.Context, families []family) (*candidat
 				return nil, err
 			}
 		}
+		limit = math.Inf(1)
 	}
-	if best != nil || ctx.Err() != nil {
-		return best, ctx.Err()
+	if best != nil {
+		failure = nil
 	}
-	if failure != nil {
-		return nil, failure
-	}
-	return nil, r.unreachable(ctx, jump, append(general, specialized...))
+	return best, cmp.Or(ctx.Err(), failure)
 }
 
 // wasteful reports whether a network is far more accurate than wanted, and not the smallest of its family.
-func (c *candidate) wasteful(wanted float64) bool { return c.Bound < tooGood*wanted && c.K > 1 }
+func (c *candidate) wasteful(wanted float64) bool {
+	return c.Bound < tooGood*wanted && c.K > 1 && !c.isClassical()
+}
+
+// isLike reports whether two families forecast their weights in the same way.
+func (f family) isLike(other family) bool {
+	return f.Kind == other.Kind || !f.mayFail() && !other.mayFail()
+}
 
 // toBeat returns the forecast weights below which another network is worth building.
 func (c *candidate) toBeat(other family, wanted float64) float64 {
@@ -95,7 +128,9 @@ func (c *candidate) toBeat(other family, wanted float64) float64 {
 	switch {
 	case c == nil:
 		return math.Inf(1)
-	case c.Specialized && !other.Specialized: // their forecasts are not alike
+	case c.isClassical() && !other.isClassical(): // their forecasts may be too high
+		return float64(c.Nonzeros)
+	case !c.isLike(other):
 		return worthwhile * float64(c.Nonzeros)
 	case c.wasteful(wanted):
 		return forBetterStrides * c.Weights(c.K)
@@ -107,15 +142,14 @@ func (c *candidate) suitsBetter(other *candidate, wanted float64) bool {
 	switch {
 	case other == nil:
 		return true
-	case c.wasteful(wanted) != other.wasteful(wanted) && c.K > 1 && c.Specialized == other.Specialized:
+	case c.wasteful(wanted) != other.wasteful(wanted) && c.K > 1 && c.isLike(other.family):
 		return other.wasteful(wanted)
 	}
 	return c.Nonzeros < other.Nonzeros
 }
 
-// mostPromising returns the bracket whose next try has the fewest weights, if that may beat the best so far.
-func mostPromising(ctx context.Context, brackets []*bracket, wanted float64, best *candidate) (chosen *bracket, chosenK int) {
-	least := math.Inf(1)
+// mostPromising returns the bracket whose next try has the fewest weights, if those are below a limit and may beat the best so far.
+func mostPromising(ctx context.Context, brackets []*bracket, wanted float64, best *candidate, least float64) (chosen *bracket, chosenK int) {
 	for _, b := range brackets {
 		if k := b.next(wanted, min(least, best.toBeat(b.family, wanted))); k > 0 && ctx.Err() == nil {
 			chosen, chosenK, least = b, k, b.Weights(k)

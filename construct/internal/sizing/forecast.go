@@ -17,7 +17,6 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
-	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
 // A Forecaster predicts the errors and sizes of a problem's networks from a few hundred
@@ -28,7 +27,7 @@ type Forecaster struct {
 	Context   context.Context
 	Problem   problem.Problem
 	Bounds    domain.Box
-	probes    piecewise.Sample
+	Probes    piecewise.Sample
 	Magnitude float64 // the target's largest magnitude at the probes
 	Spread    float64 // and its range
 	// Rounding is how far float64 usually leaves its value uncertain. Constants get this close.
@@ -40,17 +39,17 @@ type Forecaster struct {
 	Isolating int
 }
 
-// NewForecaster looks at a problem whose target is a formula.
+// NewForecaster looks at a problem.
 func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) {
 	if err := p.CheckFinite(ctx); err != nil {
 		return nil, err
 	}
-	target, ok := p.Target.(*formula.Formula)
-	if !ok {
-		return nil, refusal.Errorf("sizing a network needs proved errors, and only a formula has them; use a formula, or give N and L")
-	}
 	const evenly = 256
-	rough := append(roughPoints(target, p.Set), piecewise.Evenly(p.Set, evenly, 1)...)
+	rough := piecewise.Evenly(p.Set, evenly, 1)
+	target, isFormula := p.Target.(*formula.Formula)
+	if isFormula {
+		rough = append(roughPoints(target, p.Set), rough...)
+	}
 	if region, ok := p.Set.(domain.Constrained); ok {
 		for i := range int64(evenly / 2) {
 			rough = append(rough, domain.PointAt(region.Boundary(evenly/2, 1), i))
@@ -60,10 +59,13 @@ func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) 
 	if err != nil {
 		return nil, err
 	}
-	f := &Forecaster{Context: ctx, Problem: p, Bounds: p.Set.Bounds(), probes: probes}
-	least, most := slices.Min(f.probes.Values), slices.Max(f.probes.Values)
+	f := &Forecaster{Context: ctx, Problem: p, Bounds: p.Set.Bounds(), Probes: probes}
+	least, most := slices.Min(f.Probes.Values), slices.Max(f.Probes.Values)
 	f.Magnitude, f.Spread = max(-least, most), most-least
-	f.Rounding = max(0x1p-51*f.Magnitude, usualWidth(target, rough)/2)
+	f.Rounding = 0x1p-51 * f.Magnitude
+	if isFormula {
+		f.Rounding = max(f.Rounding, usualWidth(target, rough)/2)
+	}
 	f.dimension = method.DimensionOf(p.Set)
 	if domain.Gaps(p.Set) != nil { // which are covered as solid boxes
 		f.dimension = float64(p.Set.Dim())
@@ -200,7 +202,7 @@ func (f *Forecaster) Estimate(target *piecewise.Expander, k int, giveUp float64)
 		}
 	}
 	solid, isSolid := f.Problem.Set.(domain.Solid)
-	for n, x := range f.probes.Points {
+	for n, x := range f.Probes.Points {
 		for i, side := range f.Bounds {
 			y := math.FMA(grid.Scale[i], x[i], grid.Shift[i])
 			middle := max(0, min(math.Floor(y), float64(k-1))) + 0.5
@@ -213,7 +215,7 @@ func (f *Forecaster) Estimate(target *piecewise.Expander, k int, giveUp float64)
 				seen.Sizes[i] = max(seen.Sizes[i], math.Abs(c[i]))
 			}
 		}
-		try(x, f.probes.Values[n])
+		try(x, f.Probes.Values[n])
 		if isSolid && solid.Contains(corner) {
 			try(corner, f.Problem.Target.At(corner))
 		}

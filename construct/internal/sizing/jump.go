@@ -25,10 +25,11 @@ func (j jump) String() string {
 	return fmt.Sprintf("the formula has a condition or a floor at %.6g, where interval arithmetic knows its value only to within %.2g", j.at, j.height)
 }
 
-// findJump returns the highest jump that a short search finds. The target is a formula.
+// findJump returns the highest jump that a short search finds in a formula.
 func findJump(p problem.Problem) jump {
-	target, set := p.Target.(*formula.Formula), p.Set
-	if _, finite := set.(domain.Finite); finite {
+	set := p.Set
+	target, isFormula := p.Target.(*formula.Formula)
+	if _, finite := set.(domain.Finite); finite || !isFormula {
 		return jump{}
 	}
 	if region, ok := set.(domain.Constrained); ok {

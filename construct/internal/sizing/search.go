@@ -5,14 +5,12 @@ package sizing
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"sync"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -25,6 +23,8 @@ type Request struct {
 	Named bool
 	// Forecaster is made when a method first asks for it.
 	Forecaster func() (*Forecaster, error)
+	// costs has each method's best answer so far.
+	costs map[guarantee.Kind]guarantee.RunnerUp
 }
 
 // A family is a series and its method.
@@ -60,19 +60,15 @@ func Build(ctx context.Context, p problem.Problem, o method.Options, methods ...
 		return nil, err
 	}
 	if o.N != 0 || o.L != 0 {
+		if methods[0].isClassical() {
+			return nil, refusal.Errorf("the %s method has no N and L; size it with `Error`, or with `Width` and `Depth`", methods[0].Kind)
+		}
 		return methods[0].Build(ctx, p, o)
 	}
-	r := &Request{Options: o, Problem: p, Named: len(methods) == 1}
-	r.Forecaster = sync.OnceValues(func() (*Forecaster, error) { return NewForecaster(ctx, p) })
-	var families []family
-	for _, m := range methods {
-		all, err := m.Series(ctx, r)
-		if err != nil && !r.passesOver(&m, err) {
-			return nil, err
-		}
-		for _, series := range all {
-			families = append(families, family{series, &m})
-		}
+	r := newRequest(ctx, p, o, len(methods) == 1)
+	families, err := r.families(ctx, methods)
+	if err != nil {
+		return nil, err
 	}
 	search := r.withinBudget
 	if o.Error != 0 {
@@ -83,6 +79,43 @@ func Build(ctx context.Context, p problem.Problem, o method.Options, methods ...
 		return nil, err
 	}
 	return r.record(ctx, found)
+}
+
+func newRequest(ctx context.Context, p problem.Problem, o method.Options, named bool) *Request {
+	forecaster := sync.OnceValues(func() (*Forecaster, error) { return NewForecaster(ctx, p) })
+	return &Request{Options: o, Problem: p, Named: named, Forecaster: forecaster, costs: map[guarantee.Kind]guarantee.RunnerUp{}}
+}
+
+// families returns all the series that the request leaves open.
+func (r *Request) families(ctx context.Context, methods []Method) (families []family, err error) {
+	if err := r.Problem.Validate(); err != nil {
+		return nil, err
+	}
+	_, isFormula := r.Problem.Target.(*formula.Formula)
+	var passedOver error
+	for _, m := range methods {
+		if !isFormula && !m.FromValues || !r.Named && m.isClassical() && r.KeepsToPapers() {
+			continue
+		}
+		all, err := m.Series(ctx, r)
+		if err != nil && !r.passesOver(&m, err) {
+			return nil, err
+		}
+		passedOver = cmp.Or(passedOver, err)
+		for _, series := range all {
+			families = append(families, family{series, &m})
+		}
+	}
+	if families == nil && !isFormula {
+		return nil, cmp.Or(passedOver, refusal.Errorf("the papers' networks are sized by their proved errors, and only a formula has them; "+
+			"give `N` and `L`, or use `Method: Chebyshev` or `Method: Interpolation`, which a sample can size"))
+	}
+	return families, nil
+}
+
+// KeepsToPapers reports whether an option that only the papers' networks have leaves no other to choose.
+func (r *Request) KeepsToPapers() bool {
+	return r.Strict || r.Smoothing != guarantee.Gate || r.Ramp != 0 || r.WordBits != 0 || r.Smoothness != 0 && !r.Named
 }
 
 // checkSize refuses all but exactly one kind of size.
@@ -106,35 +139,5 @@ func checkSize(o method.Options) error {
 
 // passesOver reports whether a method's failure leaves the problem to the others, and is no part of the answer.
 func (r *Request) passesOver(m *Method, err error) bool {
-	return m.Specialized && !r.Named && refusal.Is(err)
-}
-
-// record finishes the network, and saves the choice with it.
-func (r *Request) record(ctx context.Context, found *candidate) (*method.Result, error) {
-	result, err := found.Finish(ctx)
-	if err != nil {
-		return nil, err
-	}
-	g := result.Guarantee
-	g.Chosen = &guarantee.Choice{Method: string(g.Kind), Smoothness: g.Smoothness, K: g.Grid.K}
-	request := fmt.Sprintf("width %d and depth %d", r.Width, r.Depth)
-	if r.Error != 0 {
-		request = fmt.Sprintf("an error of at most %g", r.Error)
-	}
-	chose := fmt.Sprintf("For %s, the search chose the %s method", request, g.Kind)
-	var notes []string
-	if g.Grid.K > 0 {
-		if g.Smoothness > 0 {
-			chose += fmt.Sprintf(" with smoothness %g", g.Smoothness)
-		}
-		g.Chosen.Smoothness = cmp.Or(g.Smoothness, 1)
-		notes = append(notes, fmt.Sprintf("%s, and K = %s along each side.", chose, english.Plural(found.K, "cell", "")))
-		if r.Error == 0 && found.K == found.Finest(BudgetEffort) {
-			notes = append(notes, "No budget gives that a finer grid: the search ends at float64's floor, or at the cost of about a million weights.")
-		}
-	} else if !r.Named {
-		notes = append(notes, chose+".")
-	}
-	g.Notes = append(notes, g.Notes...)
-	return method.Seal(g, result.Network)
+	return m.mayFail() && !r.Named && refusal.Is(err)
 }

@@ -16,16 +16,24 @@ import (
 // A Method is a construction, as the table of methods has it.
 type Method struct {
 	Kind guarantee.Kind
-	// Build constructs the network for N and L.
+	// Build constructs the network for N and L. It is nil for a classical method, which has no such parameters.
 	Build func(context.Context, problem.Problem, method.Options) (*method.Result, error)
 	// Series returns those that the request leaves open, the lowest smoothness first.
 	Series func(context.Context, *Request) ([]Series, error)
-	// Specialized says that it suits only some targets, and is then quick and far ahead. So it is
-	// searched first, and its refusals count only if it was named.
+	// Specialized says that it suits only some targets, and is then quick and far ahead. So it is searched first.
 	Specialized bool
+	// FromValues says that it needs only the target's values. Without a formula it is sized by a sample.
+	FromValues bool
 	// Advice says what may reach a smaller error than the method has.
 	Advice string
+	// Limit says why it reaches no smaller error, if that is not the size of its network.
+	Limit string
 }
+
+func (m *Method) isClassical() bool { return m.Build == nil }
+
+// mayFail reports whether the method's refusals count only if it was named.
+func (m *Method) mayFail() bool { return m.Specialized || m.isClassical() }
 
 // A Series is networks of one method for one problem, of growing size k = 1, 2, …. For a
 // network on one grid, k is the number of cells along each side. All but Build are forecasts.
@@ -63,7 +71,9 @@ var ErrTooCoarse = errors.New("on its set enlarged by the errors so far")
 // A Trial is a network that a search has built.
 type Trial struct {
 	// K is the least size that gives this network.
-	K        int
+	K int
+	// Side is the number of cells along a side, for a grid that the network's record lacks.
+	Side     int
 	Nonzeros int
 	// Bound is the proved error, which without smoothing is that off the ramps.
 	Bound float64

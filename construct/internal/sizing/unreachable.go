@@ -80,10 +80,12 @@ func (r *Request) unreachable(ctx context.Context, jump jump, brackets []*bracke
 		why = fmt.Sprintf("the proved bound stays at %.2g: somewhere the target or the set jumps, is very steep, or is enclosed loosely", b.unexplained)
 	case b.finest > muchCoarser && least/b.ratio > max(0.9*at(b.finest/muchCoarser), at(1)/100):
 		why = "the target varies too much within even the finest cells"
+	case b.Limit != "":
+		why = b.Limit
 	case b.Advice != "":
 		advice = ", and " + b.Advice + " may reach more"
-	case len(brackets) == 1:
-		advice = ", and another method or smoothness may reach more"
+	case len(brackets) == 1 && !b.isClassical():
+		advice = ", and another smoothness may reach more"
 	}
 	return refusal.Errorf("an error of %g is out of reach, since %s; `Error: %s` would work%s", wanted, why, roundedUp(room*max(least, jump.height, wanted)), advice)
 }

@@ -1,0 +1,246 @@
+package chebyshev
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/evalgpu/evalgpu/construct/internal/classical"
+	"github.com/evalgpu/evalgpu/construct/internal/method"
+	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/interval"
+)
+
+// A proof bounds e = f − p on a box, for the target f and the series p.
+//
+// Interpolate e at m_i Chebyshev roots along each axis. What that leaves out is at most
+// Σ_i Λ_1⋯Λ_(i−1)·2·(r_i/2)^m_i·sup|∂_i^m_i e|/m_i!, for the radii r and the Lebesgue constants Λ. Interval
+// arithmetic bounds f's derivatives, and Cauchy's estimate those of p. The interpolant is a polynomial, so
+// its values on a finer grid bound it. Where f has no such derivatives, a small box is bounded by f's range.
+type proof struct {
+	chart
+	constant float64
+	terms    []term
+	// goal is about the error that is expected.
+	goal float64
+
+	target *formula.Formula
+	// along has each axis's expansions, to a low order and to a high one.
+	along        [][]*formula.Taylor
+	coefficients tensor
+	// mass[axis][k] adds up the magnitudes of the coefficients of that degree.
+	mass [][]float64
+	// rounding bounds the error of p in float64, at a point that stands for a root.
+	rounding float64
+}
+
+const (
+	// roundedUp covers the rounding of sums and products of numbers that are not negative.
+	roundedUp = 1 + 0x1p-20
+	// rootError bounds that of a root's coordinate, as a fraction of its side's magnitude.
+	rootError = 0x1p-49
+	// mostRoots bounds the grid on which e is interpolated, and mostFine the finer one.
+	mostRoots, mostFine = 1 << 20, 1 << 22
+)
+
+func newProof(c chart, constant float64, terms []term, goal float64) proof {
+	return proof{chart: c, constant: constant, terms: terms, goal: goal}
+}
+
+func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Prover, error) {
+	const lowOrder, highOrder, work = 12, 40, 1 << 29
+	p.target = target
+	grid := 1.0
+	for axis, degree := range degreesOf(p.terms, len(p.box)) {
+		p.along = append(p.along, []*formula.Taylor{target.Along(axis, lowOrder), target.Along(axis, highOrder)})
+		p.coefficients.shape, p.mass = append(p.coefficients.shape, degree+1), append(p.mass, make([]float64, degree+1))
+		grid *= float64(min(degree+2, lowOrder))
+	}
+	p.coefficients.values = make([]float64, int(volume(p.coefficients.shape)))
+	for _, t := range p.terms {
+		at := 0
+		for axis, k := range t.degrees {
+			at = at*p.coefficients.shape[axis] + k
+			p.mass[axis][k] += math.Abs(t.coefficient)
+		}
+		p.coefficients.values[at] = t.coefficient
+	}
+	// By Markov's inequality T_k moves by at most k² times its argument. Each axis also rounds a sum.
+	for axis, mass := range p.mass {
+		moved := 0x1p-50 + rootError*p.box[axis].Mag()*p.scale[axis]
+		for k, m := range mass {
+			p.rounding += roundedUp * m * (float64(k*k)*moved + float64(len(mass))*0x1p-52)
+		}
+	}
+	perBox := 1<<15 + 8*volume(p.coefficients.shape) + 512*grid
+	return &classical.Prover{Upper: p.upper, Gap: min(0.1*float64(len(p.box)*len(p.box)), 1), Patience: max(4, int(work/perBox))}, nil
+}
+
+func (p *proof) upper(box domain.Box) (float64, []float64) {
+	counts, remainder := p.orders(box)
+	if counts == nil {
+		return p.byRange(box), nil
+	}
+	points, lebesgue := make([][]float64, len(box)), 1.0
+	for axis, n := range counts {
+		points[axis], lebesgue = rootsOf(box[axis], n), lebesgue*lebesgueConstant(n)
+	}
+	e, uncertainty := p.errors(box, points)
+	if !(uncertainty <= math.MaxFloat64) {
+		return p.byRange(box), nil
+	}
+	largest, suspect := e.largest(box)
+	return roundedUp * (largest + remainder + lebesgue*(uncertainty+0x1p-30*floats.Norm(e.values, math.Inf(1)))), suspect
+}
+
+func lebesgueConstant(n int) float64 { return 1 + 2/math.Pi*math.Log(float64(n)) }
+
+func rootsOf(side formula.Interval, n int) []float64 {
+	points := roots(n)
+	for i, t := range points {
+		points[i] = method.Clamp(math.FMA(side.Hi/2-side.Lo/2, t, side.Mid()), side)
+	}
+	return points
+}
+
+// series returns p without its constant, on a grid.
+func (p *proof) series(points [][]float64) tensor {
+	matrices := make([]*mat.Dense, len(points))
+	for axis, along := range points {
+		t := make([]float64, len(along))
+		for i, x := range along {
+			t[i] = p.at(axis, x)
+		}
+		matrices[axis] = vandermonde(t, len(p.mass[axis]))
+	}
+	return p.coefficients.times(matrices)
+}
+
+// errors returns e at the exact roots that the points stand for, and a bound on its error.
+func (p *proof) errors(box domain.Box, points [][]float64) (e tensor, uncertainty float64) {
+	e = p.series(points)
+	index, root := make([]int, len(box)), make(domain.Box, len(box))
+	for at, value := range e.values {
+		for axis, i := range e.index(index, at) {
+			off := rootError*box[axis].Mag() + 0x1p-1060
+			root[axis] = formula.Interval{Lo: points[axis][i] - off, Hi: points[axis][i] + off}.Intersect(box[axis])
+		}
+		difference := p.target.Enclose(root).Sub(interval.Point(p.constant)).Sub(interval.Point(value))
+		e.values[at], uncertainty = difference.Mid(), max(uncertainty, difference.Width())
+	}
+	return e, uncertainty + p.rounding
+}
+
+// largest bounds the interpolant of values at the roots in a box, and returns about where it is largest. By Ehlich and
+// Zeller's inequality, a polynomial of degree n is at most 1/cos(nπ/2N) times its largest value at the roots of T_N.
+func (t tensor) largest(box domain.Box) (bound float64, at []float64) {
+	matrices := make([]*mat.Dense, len(t.shape))
+	for axis, n := range t.shape {
+		matrices[axis] = analysis(n)
+	}
+	coefficients, fine := t.times(matrices), make([]int, len(t.shape))
+	bound = floats.Norm(coefficients.values, 1)
+	for _, times := range []int{8, 4, 3, 2} {
+		slack := 1.0
+		for axis, n := range t.shape {
+			fine[axis] = max(1, times*(n-1))
+			matrices[axis], slack = vandermonde(roots(fine[axis]), n), slack*math.Cos(math.Pi/2*float64(n-1)/float64(fine[axis]))
+		}
+		if volume(fine) <= mostFine {
+			t = coefficients.times(matrices)
+			bound = min(bound, floats.Norm(t.values, math.Inf(1))/slack)
+			break
+		}
+	}
+	worst := floats.MaxIdx(t.values)
+	if lowest := floats.MinIdx(t.values); -t.values[lowest] > t.values[worst] {
+		worst = lowest
+	}
+	for axis, i := range t.index(fine, worst) {
+		at = append(at, rootsOf(box[axis], t.shape[axis])[i])
+	}
+	return bound, at
+}
+
+// byRange takes f's range, and p at the middle with its slopes.
+func (p *proof) byRange(box domain.Box) float64 {
+	middle, change := make([][]float64, len(box)), p.rounding
+	for axis, side := range box {
+		middle[axis] = []float64{side.Mid()}
+		change += p.remainders(axis, side, 1)[1]
+	}
+	value := interval.Point(p.series(middle).values[0]).Add(interval.Point(p.constant))
+	return roundedUp * (p.target.EncloseTightly(box).Sub(value).Mag() + change)
+}
+
+// orders returns how many roots along each axis leave a remainder that is small beside the goal, and that remainder.
+func (p *proof) orders(box domain.Box) (counts []int, remainder float64) {
+	allowed, lebesgue := p.goal/16/float64(len(box)), 1.0
+	for axis := range box {
+		n, own := p.order(axis, box, allowed/lebesgue)
+		if counts = append(counts, n); n == 0 || volume(counts) > mostRoots {
+			return nil, 0
+		}
+		remainder, lebesgue = remainder+lebesgue*own, lebesgue*lebesgueConstant(n)
+	}
+	return counts, remainder
+}
+
+// order returns the least number of roots along an axis whose remainder is allowed, or 0.
+func (p *proof) order(axis int, box domain.Box, allowed float64) (n int, remainder float64) {
+	if box[axis].Lo == box[axis].Hi {
+		return 1, 0
+	}
+	quarter := interval.Point(box[axis].Width()).Div(interval.Point(4))
+	for _, taylor := range p.along[axis] {
+		own, power := make([]float64, taylor.Len()), interval.Point(2)
+		for n, c := range taylor.Enclose(nil, box) {
+			own[n], power = c.Mul(power).Mag(), power.Mul(quarter)
+		}
+		last := len(own) - 1
+		if slices.Min(own[1:]) <= allowed {
+			floats.Add(own, p.remainders(axis, box[axis], last))
+			if n = 1 + slices.IndexFunc(own[1:], func(r float64) bool { return r <= allowed }); n > 0 {
+				return n, own[n]
+			}
+		} else if !(own[last] <= 4*own[last-2]) { // higher orders will not do
+			break
+		}
+	}
+	return 0, 0
+}
+
+// remainders bounds 2·(r/2)ⁿ·|∂ⁿp|/n! along a side, for n = 1…most. Within s of a point of
+// [−1, 1], |T_k| ≤ ρ^k for the Bernstein ellipse of a semi-major axis 1 + η that holds that disc.
+func (p *proof) remainders(axis int, side formula.Interval, most int) []float64 {
+	mass, far := p.mass[axis], p.enclose(axis, side).Mag()
+	radius, bounds := roundedUp*side.Width()*p.scale[axis]/2, make([]float64, most+1)
+	for n := 1; n <= min(most, len(mass)-1); n++ {
+		bounds[n] = math.Inf(1)
+	}
+	terms := make([]float64, len(mass))
+	for s := 16.0; s*float64(len(mass)*len(mass)) > 1; s /= 2 {
+		eta := s
+		if reach := roundedUp * (far + s); reach < 1 {
+			eta = min(s, s*s/(2*(1-reach*reach)))
+		}
+		rho, power := (1+roundedUp*(eta+math.Sqrt(eta*(2+eta))))*(1+0x1p-50), 1.0
+		for k, m := range mass {
+			terms[k], power = m*power, min(power*rho, math.MaxFloat64)
+		}
+		if power == math.MaxFloat64 {
+			continue
+		}
+		tail := 0.0 // a degree below n has no such derivative
+		for n := len(mass) - 1; n >= 1; n-- {
+			if tail += terms[n]; n <= most {
+				bounds[n] = min(bounds[n], roundedUp*2*tail*max(math.Pow(radius/2/s, float64(n)), 0x1p-1000))
+			}
+		}
+	}
+	return bounds
+}
