@@ -30,8 +30,8 @@ func addRecipeFlags(cmd *cobra.Command) *recipeFlags {
 		f.flags.IntVar(&f.Width, "width", 0, "in place of -N and -L: the most accurate network of at most this width and --depth")
 		f.flags.IntVar(&f.Depth, "depth", 0, "the most hidden layers, with --width")
 	}
-	f.flags.StringVar((*string)(&f.Method), "method", "", english.OxfordWordSeries(recipe.Methods(), "or")+"; composed has a component for each let (default continuous on a box or region without --smoothness, else smooth; --error and --width choose the best)")
-	f.flags.Var(positive(&f.Smoothness), "smoothness", "the Hölder exponent to exploit; any value, 1 too, selects the smooth method (default none on a box or region, 1 on other sets; --error and --width choose it)")
+	f.flags.StringVar((*string)(&f.Method), "method", "", english.OxfordWordSeries(recipe.Methods(), "or")+"; -N and -L are for continuous, smooth and composed (default continuous on a box or region without --smoothness, else smooth; --error and --width choose the best of all)")
+	f.flags.Var(positive(&f.Smoothness), "smoothness", "the Hölder exponent to exploit; without --method any value, 1 too, selects the smooth method (default none on a box or region, 1 on other sets; --error and --width choose it)")
 	f.flags.BoolVar(&f.Strict, "strict", false, strictUsage)
 	f.flags.Var(positive(&f.MaxWeight), "max-weight", "bound the weights, at a cost in depth")
 	f.flags.TextVar(&f.Smoothing, "smoothing", guarantee.Gate, "how the cells' walls are handled: `gate`, median, or none for the Lp network")

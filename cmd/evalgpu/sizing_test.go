@@ -36,7 +36,7 @@ func TestBadRegions(t *testing.T) {
 
 func TestSizeByErrorOrBudget(t *testing.T) {
 	eval := []string{"eval", "--target", "sin(2*pi*x)", "--samples", "1e4"}
-	if r := decoded[sup.Report](t, append(eval, "--error", "1e-4")...); !(*r.Sup.Upper <= 1e-4) || r.Chosen.Method != "smooth" {
+	if r := decoded[sup.Report](t, append(eval, "--error", "1e-4")...); !(*r.Sup.Upper <= 1e-4) || r.Chosen.Method != "interpolation" || r.Chosen.RunnerUp.Method != "chebyshev" {
 		t.Errorf("the bound is %v with %+v", *r.Sup.Upper, r.Chosen)
 	}
 	if text := succeeds(t, append(eval, "--width", "40", "--depth", "30")...); !strings.Contains(text, "the search chose") {

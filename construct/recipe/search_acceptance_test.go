@@ -44,3 +44,7 @@ func TestALargerBudgetIsNeverWorseOnAnySet(t *testing.T) {
 	checkBudgets(t, []problem.Spec{{Target: "franke"}, {Target: "x*x", On: "cantor"}, {Target: "sqrt(x-y)", Where: "x >= y"}},
 		[]recipe.Recipe{{}, {Method: recipe.Continuous}}, method.Shape{Width: 80, Depth: 36})
 }
+
+func TestClassicalBoundsHoldForManyProblems(t *testing.T) {
+	checkRandomTrials(t, 240, []float64{3e-2, 1e-2, 3e-3, 1e-3})
+}

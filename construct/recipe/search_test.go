@@ -27,6 +27,9 @@ import (
 
 var wave = problem.Spec{Target: "sin(2*pi*x)"}
 
+// ofThePapers keeps a search to the papers' methods, by giving one of their options its default.
+var ofThePapers = recipe.Recipe{WordBits: 53}
+
 func build(t *testing.T, spec problem.Spec, r recipe.Recipe) (*construct.Result, error) {
 	t.Helper()
 	p, err := spec.Resolve()
@@ -73,8 +76,14 @@ func TestAnErrorIsMetWithoutWaste(t *testing.T) {
 		{problem.Spec{Target: "x/(x^2+y^2)", On: "(cos(2*pi*t), sin(2*pi*t))"}, recipe.Recipe{Error: 1e-4}},
 		{problem.Spec{Target: "sqrt(1-x^2-y^2)", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}, recipe.Recipe{Error: 0.3}},
 	} {
+		all, err := build(t, c.Spec, c.Recipe)
+		nettest.Must(t, err)
+		c.WordBits = ofThePapers.WordBits
 		r, err := build(t, c.Spec, c.Recipe)
 		nettest.Must(t, err)
+		if got, before := all.Network.Size().Nonzeros, r.Network.Size().Nonzeros; !(*all.Guarantee.Upper <= c.Error) || got > before {
+			t.Errorf("%s to %g: all the methods prove %v with %d nonzeros, and the papers' need %d", c.Target, c.Error, *all.Guarantee.Upper, got, before)
+		}
 		g := r.Guarantee
 		if !(c.Error/10 <= *g.Upper && *g.Upper <= c.Error) || r.Network.Size().Nonzeros > 60_000 {
 			t.Errorf("%s to %g: the bound is %v with %+v", c.Target, c.Error, *g.Upper, r.Network.Size())
@@ -87,7 +96,7 @@ func TestAnErrorIsMetWithoutWaste(t *testing.T) {
 
 func TestALargerBudgetIsNeverWorse(t *testing.T) {
 	checkBudgets(t, []problem.Spec{wave, {Target: "sqrt(abs(x-0.3))"}, {Target: "abs(x-0.25)"}},
-		[]recipe.Recipe{{Method: recipe.Continuous}, {Smoothness: 1}, {Smoothness: 2}, {Smoothness: 3}}, method.Shape{Width: 26, Depth: 28})
+		[]recipe.Recipe{{Method: recipe.Continuous}, {Smoothness: 1}, {Smoothness: 2}, {Smoothness: 3}, {Method: recipe.Chebyshev}, {Method: recipe.Interpolation}, {Method: recipe.Yarotsky}}, method.Shape{Width: 26, Depth: 28})
 }
 
 // checkBudgets draws a budget up to the largest, and one a little larger.
@@ -154,7 +163,6 @@ func TestARefusalNamesItsCauseAfterLittleWork(t *testing.T) {
 		{"1e12+sin(x)", "", 1e-5, "float64 rounds"},
 		{"(1e12+sin(x)) - 1e12", "", 1e-6, "float64 rounds"},
 		{"x > 0 ? sqrt(x) : 0", "[-1,1]", 1e-10, "a larger network"},
-		{"x*y", "(t, 7*exp(-1e40*(t-0.3)^2))", 0.05, "stays at 2.1"},
 	} {
 		var steps atomic.Int64 // each is a few dozen cells or more
 		ctx := progress.With(t.Context(), func(string, int64, int64) { steps.Add(1) })
@@ -168,6 +176,18 @@ func TestARefusalNamesItsCauseAfterLittleWork(t *testing.T) {
 		}
 		follow(t, spec, recipe.Recipe{}, err)
 	}
+}
+
+// No grid finds this spike of the set, and one polynomial need not.
+func TestABoundThatStaysIsNamed(t *testing.T) {
+	nettest.SkipIfShort(t)
+	spike, r := problem.Spec{Target: "x*y", On: "(t, 7*exp(-1e40*(t-0.3)^2))"}, ofThePapers
+	r.Error = 0.05
+	_, err := build(t, spike, r)
+	nettest.Refused(t, err, "stays at 2.1")
+	follow(t, spike, r, err)
+	_, err = build(t, spike, recipe.Recipe{Error: r.Error})
+	nettest.Must(t, err)
 }
 
 func TestAChosenCompositionHasItsHardestSmoothness(t *testing.T) {
@@ -185,13 +205,16 @@ func TestBadSizes(t *testing.T) {
 		"positive and finite":     {Error: math.NaN()},
 		"a width and a depth":     {Width: 100},
 		"NoSmoothing":             {Error: 0.1, Smoothing: construct.NoSmoothing},
+		"has no N and L":          {N: 2, L: 2, Method: recipe.Chebyshev},
+		"has none":                {Error: 0.1, Method: recipe.Yarotsky, Strict: true},
+		"piecewise linear":        {Error: 0.1, Method: recipe.Exact},
 		"cannot bound":            {Width: 99, Depth: 99, Method: recipe.Continuous, MaxWeight: 16},
 	} {
 		_, err := build(t, wave, r)
 		nettest.Refused(t, err, text)
 	}
 	inGo := problem.Problem{Target: formula.Func(func(x []float64) float64 { return x[0] }), Set: domain.Cube(1, 0, 1)}
-	_, err := recipe.Recipe{Error: 0.1}.Build(t.Context(), inGo)
+	_, err := recipe.Recipe{Error: 0.1, Method: recipe.Smooth}.Build(t.Context(), inGo)
 	nettest.Refused(t, err, "only a formula")
 }
 
@@ -205,5 +228,5 @@ func ExampleRecipe_Build() {
 		panic(err)
 	}
 	fmt.Println(result.Guarantee.Chosen.Method, *result.Guarantee.Upper <= 1e-6)
-	// Output: smooth true
+	// Output: chebyshev true
 }

@@ -29,7 +29,7 @@ type proof struct {
 	goal float64
 
 	target *formula.Formula
-	// along has each axis's expansions, to a low order and to a high one.
+	// along has each axis's expansions, to ever higher orders.
 	along        [][]*formula.Taylor
 	coefficients tensor
 	// mass[axis][k] adds up the magnitudes of the coefficients of that degree.
@@ -52,13 +52,13 @@ func newProof(c chart, constant float64, terms []term, goal float64) proof {
 }
 
 func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Prover, error) {
-	const lowOrder, highOrder, work = 12, 40, 1 << 29
+	const usualOrder, work = 12, 1 << 29
 	p.target = target
 	grid := 1.0
 	for axis, degree := range degreesOf(p.terms, len(p.box)) {
-		p.along = append(p.along, []*formula.Taylor{target.Along(axis, lowOrder), target.Along(axis, highOrder)})
+		p.along = append(p.along, []*formula.Taylor{target.Along(axis, 3), target.Along(axis, usualOrder), target.Along(axis, 40)})
 		p.coefficients.shape, p.mass = append(p.coefficients.shape, degree+1), append(p.mass, make([]float64, degree+1))
-		grid *= float64(min(degree+2, lowOrder))
+		grid *= float64(min(degree+2, usualOrder))
 	}
 	p.coefficients.values = make([]float64, int(volume(p.coefficients.shape)))
 	for _, t := range p.terms {
@@ -76,7 +76,7 @@ func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Pr
 			p.rounding += roundedUp * m * (float64(k*k)*moved + float64(len(mass))*0x1p-52)
 		}
 	}
-	perBox := 1<<15 + 8*volume(p.coefficients.shape) + 512*grid
+	perBox := 1<<14 + 4*volume(p.coefficients.shape) + 512*grid
 	return &classical.Prover{Upper: p.upper, Gap: min(0.1*float64(len(p.box)*len(p.box)), 1), Patience: max(4, int(work/perBox))}, nil
 }
 
@@ -171,10 +171,20 @@ func (p *proof) byRange(box domain.Box) float64 {
 	middle, change := make([][]float64, len(box)), p.rounding
 	for axis, side := range box {
 		middle[axis] = []float64{side.Mid()}
-		change += p.remainders(axis, side, 1)[1]
+		change += p.slope(axis, side) * side.Width() * p.scale[axis] / 2
 	}
 	value := interval.Point(p.series(middle).values[0]).Add(interval.Point(p.constant))
 	return roundedUp * (p.target.EncloseTightly(box).Sub(value).Mag() + change)
+}
+
+// slope bounds p's on a side, by the inequalities of Bernstein and Markov.
+func (p *proof) slope(axis int, side formula.Interval) (slope float64) {
+	far := min(roundedUp*p.enclose(axis, side).Mag(), 1)
+	inside := 1 / math.Sqrt((1-far)*(1+far))
+	for k, m := range p.mass[axis] {
+		slope += m * float64(k) * min(inside, float64(k))
+	}
+	return slope
 }
 
 // orders returns how many roots along each axis leave a remainder that is small beside the goal, and that remainder.
@@ -207,7 +217,7 @@ func (p *proof) order(axis int, box domain.Box, allowed float64) (n int, remaind
 			if n = 1 + slices.IndexFunc(own[1:], func(r float64) bool { return r <= allowed }); n > 0 {
 				return n, own[n]
 			}
-		} else if !(own[last] <= 4*own[last-2]) { // higher orders will not do
+		} else if !(own[last] <= 16*own[last-2]) { // higher orders will not do
 			break
 		}
 	}

@@ -112,9 +112,7 @@ func Suggest(ctx context.Context, refused error, p problem.Problem, o method.Opt
 	if err != nil {
 		return cmp.Or(ctx.Err(), refused)
 	}
-	name := func(f family) string {
-		return "`Method: " + strings.ToUpper(string(f.Kind[:1])) + string(f.Kind[1:]) + "`"
-	}
+	name := func(f family) string { return fmt.Sprintf("`Method: %q`", f.Kind) }
 	jump := findJump(p)
 	small := r.brackets(families, jump, quick)
 	if found, _ := r.smallest(ctx, small); found != nil {

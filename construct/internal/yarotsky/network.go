@@ -31,12 +31,13 @@ type plan struct {
 // A branch is the nodes that share their first positions. Where their trapezoids are
 // not 0, its value is within radius of mid, and the network's is within 2^scale of it.
 type branch struct {
-	position    int
-	leaf        *node
-	children    []*branch
-	mid, radius float64
-	scale       int
-	folds       int
+	// position is along its parent's axis, and its children differ along its own.
+	position, axis int
+	leaf           *node
+	children       []*branch
+	mid, radius    float64
+	scale          int
+	folds          int
 }
 
 // noise is several times what float64 loses of polynomials of such a mass. It also covers the rounding of the biases.
@@ -78,7 +79,10 @@ func foldsFor(weight, budget float64) (folds int) {
 
 // branch groups nodes in ascending order from an axis on.
 func (s *sum) branch(nodes []*node, axis int) *branch {
-	b := &branch{}
+	for axis < len(s.box) && s.grid.Scale[axis] == 0 {
+		axis++
+	}
+	b := &branch{axis: axis}
 	var span formula.Interval
 	if axis == len(s.box) {
 		b.leaf, span = nodes[0], s.span(nodes[0])
@@ -164,7 +168,7 @@ func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, e
 		}
 		w.monomials = append(w.monomials, t)
 	}
-	deviation := w.deviation(ctx, p.root, 0)
+	deviation := w.deviation(ctx, p.root)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -172,7 +176,7 @@ func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, e
 }
 
 // deviation returns a branch's value less its mid. Only what varies about a child's mid takes a product.
-func (w *writer) deviation(ctx context.Context, b *branch, axis int) circuit.Signal {
+func (w *writer) deviation(ctx context.Context, b *branch) circuit.Signal {
 	if ctx.Err() != nil || b.radius == 0 {
 		return circuit.Signal{}
 	}
@@ -185,10 +189,10 @@ func (w *writer) deviation(ctx context.Context, b *branch, axis int) circuit.Sig
 	}
 	var pairs []gadget.Pair
 	for _, child := range b.children {
-		psi := w.trapezoid(axis, child.position)
+		psi := w.trapezoid(b.axis, child.position)
 		terms = append(terms, psi.Mul(dyadic.Float(child.mid-b.mid)))
 		if child.radius > 0 {
-			pairs = append(pairs, gadget.Pair{X: gadget.Lifted(w.deviation(ctx, child, axis+1), child.scale), XScale: child.scale, Y: psi})
+			pairs = append(pairs, gadget.Pair{X: gadget.Lifted(w.deviation(ctx, child), child.scale), XScale: child.scale, Y: psi})
 		}
 	}
 	if pairs == nil {

@@ -92,11 +92,6 @@ func (f *family) Finest(weights float64) int {
 	return k
 }
 
-// leastDrift is what the products may add even to polynomials that are exact.
-func (f *family) leastDrift(k int) float64 {
-	return max(productShare*f.Spread*math.Pow(4*float64(k), -float64(f.Order)), f.Floor()/4)
-}
-
 func (f *family) Error(k int, giveUp float64) float64 {
 	const missed = 1.3 // by the probes, and added by the products
 	s, worst, mass := f.newSum(k), 0.0, 0.0
@@ -113,7 +108,7 @@ func (f *family) Error(k int, giveUp float64) float64 {
 			break
 		}
 	}
-	return worst + f.leastDrift(k) + f.Noise(k) + s.noise(mass)
+	return worst + f.Floor()/4 + f.Noise(k) + s.noise(mass)
 }
 
 func (f *family) Make(ctx context.Context, k int) (*classical.Approximant, error) {
@@ -138,7 +133,7 @@ func (f *family) Make(ctx context.Context, k int) (*classical.Approximant, error
 	for i, n := range s.nodes {
 		seen[i] = n.seen
 	}
-	plan, err := s.plan(max(productShare*floats.Max(seen), f.leastDrift(k)))
+	plan, err := s.plan(max(productShare*floats.Max(seen), f.Floor()/4))
 	if err != nil {
 		return nil, err
 	}
