@@ -205,20 +205,32 @@ func (o *EvalOptions) againstTable(ctx context.Context, whole *network.Network) 
 		return nil, err
 	}
 	read := reading(ctx, o.Read, net)
-	read.Dim = net.Inputs + net.Outputs()
+	read.Dim, read.Labels = net.Inputs+net.Outputs(), net.Outputs()
+	if o.Output != nil && len(read.LabelNames) == whole.Outputs() {
+		read.LabelNames = read.LabelNames[*o.Output-1 : *o.Output]
+	}
 	table, err := domain.ReadTable(o.Data, read)
 	if err != nil {
 		return nil, err
 	}
-	measured, err := sup.MeasureTable(ctx, net, table.Points, &domain.List{Dims: 1, Coordinates: table.Labels}, o.Measure)
+	measured, err := measureTable(ctx, net, table, o.Data, o.Measure)
 	if err != nil {
 		return nil, err
 	}
-	measured.Set, measured.Data.WorstPlace = o.Data, table.Place(measured.Data.WorstRow-1)
+	return &Result{Model: net, Report: measured}, nil
+}
+
+// measureTable gives the error against a table that was read from a file.
+func measureTable(ctx context.Context, net *network.Network, table *domain.Table, name string, o sup.Options) (*sup.Report, error) {
+	measured, err := sup.MeasureTable(ctx, net, table.Points, table.LabelList(), o)
+	if err != nil {
+		return nil, err
+	}
+	measured.Set, measured.Data.WorstPlace = name, table.Place(measured.Data.WorstRow-1)
 	for _, output := range measured.Outputs {
 		output.Data.WorstPlace = table.Place(output.Data.WorstRow - 1)
 	}
-	return &Result{Model: net, Report: measured}, nil
+	return measured, nil
 }
 
 func (o *EvalOptions) constructed(ctx context.Context) (*network.Network, problem.Problem, error) {

@@ -106,7 +106,7 @@ func reading(ctx context.Context, o domain.ReadOptions, net *network.Network) do
 	o.Context = ctx
 	if net != nil {
 		columns := provenance.ColumnsOf(net)
-		o.Names, o.Label = columns.Inputs, columns.Label
+		o.Names, o.LabelNames = columns.Inputs, columns.LabelNames()
 	}
 	return o
 }

@@ -9,10 +9,10 @@ import (
 )
 
 // orderByName sorts the coordinates' columns if they are headed by a formula's variables in another order.
-func orderByName(t *table.Table, labelled bool) {
+func orderByName(t *table.Table, labels int) {
 	names := t.Names
-	if labelled && names != nil {
-		names = names[:len(names)-1]
+	if names != nil {
+		names = names[:len(names)-labels]
 	}
 	from := make([]int, len(names))
 	for a := range from {

@@ -56,7 +56,17 @@ func Remember(n *network.Network, spec *problem.Spec, origin *network.Network) e
 // Columns are the names in the header of the table that a network was made from.
 type Columns struct {
 	Inputs []string `json:"inputs"`
+	// Label is set for a table with one, and Labels for a table with several.
 	Label  string   `json:"label,omitempty"`
+	Labels []string `json:"labels,omitempty"`
+}
+
+// LabelNames returns whichever of those is set.
+func (c Columns) LabelNames() []string {
+	if c.Label != "" {
+		return []string{c.Label}
+	}
+	return c.Labels
 }
 
 const columnsKey = "columns"
@@ -100,8 +110,10 @@ func RememberTable(n *network.Network, t *domain.Table, pointwise bool) error {
 		return err
 	}
 	c := Columns{Inputs: t.Points.Names}
-	if len(t.Names) > t.Points.Dims {
-		c.Label = t.Names[t.Points.Dims]
+	if labels := t.LabelList().Names; len(labels) == 1 {
+		c.Label = labels[0]
+	} else {
+		c.Labels = labels
 	}
 	return errors.Join(rememberColumns(n, c), rememberExtent(n, t.Points, pointwise))
 }

@@ -27,8 +27,8 @@ func (s shape) pick(o Options) (picked []int, notes []string, err error) {
 		return nil, nil, err
 	}
 	notes = s.noteNames(o, picked)
-	if o.Labelled {
-		notes = append(notes, s.noteLabel(picked[len(picked)-1]))
+	if o.Labels > 0 {
+		notes = append(notes, s.noteLabels(picked[len(picked)-o.Labels:]))
 	}
 	return picked, notes, nil
 }
@@ -52,21 +52,26 @@ func (s shape) choose(o Options) (picked []int, err error) {
 		return nil, s.transposed(o)
 	case o.Names != nil && s.names != nil:
 		return s.match(o, usual)
-	case o.Labelled:
+	case o.Labels == 1:
 		return s.labelLast(usual)
+	case o.Labels > 1:
+		return s.labelsLast(usual, o.Labels)
 	}
 	return usual, nil
 }
 
 func (s shape) checkCount(picked []int, o Options) error {
 	switch {
+	case o.Labels > 0 && o.Dim > 0 && len(picked) != o.Dim:
+		return fmt.Errorf("each row has %s, but %s and %s are needed; pick with `Columns` from %s", numeral.Plural(len(picked), "column"),
+			numeral.Plural(o.Dim-o.Labels, "coordinate"), numeral.Plural(o.Labels, "label"), s.choices())
 	case o.Dim > 0 && len(picked) > o.Dim:
 		return fmt.Errorf("each row has %s, but points of dimension %d are needed; pick with `Columns` from %s",
 			numeral.Plural(len(picked), "column"), o.Dim, s.choices())
 	case len(picked) < o.Dim:
 		return fmt.Errorf("each row has %s, but points of dimension %d are needed", numeral.Plural(len(picked), "column"), o.Dim)
-	case o.Labelled && len(picked) < 2:
-		return fmt.Errorf("each row has 1 column, but it needs a point and then its label")
+	case len(picked) <= o.Labels:
+		return fmt.Errorf("each row has %s, but it needs a point and then %s", numeral.Plural(len(picked), "column"), theLabels("its", o.Labels))
 	}
 	return nil
 }

@@ -98,13 +98,13 @@ func TestWhichColumnIsTheLabel(t *testing.T) {
 		"a,b,c": {1, 2, 3}, "x,y,z": {1, 2, 3}, "x1,x2,x3": {1, 2, 3}, "y,speed,drag": {1, 2, 3}, "t,x,y": {1, 2, 3},
 		"y,x1,x2": {2, 3, 1}, "X_1,Y,X_2": {1, 3, 2}, "f,x,y": {2, 3, 1}, "Label,a,b": {2, 3, 1},
 	} {
-		got := wantValues(t, header+"\n1,2,3\n", Options{Labelled: true}, 3, want...)
+		got := wantValues(t, header+"\n1,2,3\n", Options{Labels: 1}, 3, want...)
 		if label := strings.Split(header, ",")[int(want[2])-1]; len(got.Notes) != 1 || !strings.Contains(got.Notes[0], `"`+label+`"`) {
 			t.Errorf("%s: notes %q", header, got.Notes)
 		}
 	}
-	wantError(t, "price,x1,x2\n1,2,3\n", Options{Labelled: true}, `the label may be "price"`)
-	wantValues(t, "y,x1,x2\n1,2,3\n", Options{Labelled: true, Columns: []string{"1-3"}}, 3, 1, 2, 3)
+	wantError(t, "price,x1,x2\n1,2,3\n", Options{Labels: 1}, `the label may be "price"`)
+	wantValues(t, "y,x1,x2\n1,2,3\n", Options{Labels: 1, Columns: []string{"1-3"}}, 3, 1, 2, 3)
 }
 
 func TestColumnsAreFoundByName(t *testing.T) {
@@ -114,9 +114,25 @@ func TestColumnsAreFoundByName(t *testing.T) {
 	wantError(t, "mass,velocity\n1,2\n", o, `0 columns named "speed"`)
 	wantError(t, "mass,speed,speed\n1,2,3\n", o, `2 columns named "speed"`)
 	wantValues(t, "m,v\n1,2\n", Options{Names: o.Names, Columns: []string{"m", "v"}}, 2, 1, 2)
-	o.Labelled = true
+	o.Labels = 1
 	wantValues(t, "lift,speed,mass\n1,2,3\n", o, 3, 3, 2, 1)
-	wantError(t, "drag,speed,mass,lift\n1,2,3,4\n", o, "one must be the label")
-	o.Label = "drag"
+	wantError(t, "drag,speed,mass,lift\n1,2,3,4\n", o, "1 must be the label")
+	o.LabelNames = []string{"drag"}
 	wantValues(t, "drag,speed,mass,lift\n1,2,3,4\n", o, 3, 3, 2, 1)
+}
+
+func TestSeveralLabels(t *testing.T) {
+	o := Options{Labels: 2}
+	for header, want := range map[string][]float64{"a,b,c,d": {1, 2, 3, 4}, "y1,Y_2,x1,x2": {3, 4, 1, 2}, "x1,f1,x2,f2": {1, 3, 2, 4}, "y1,y2,y3,y4": {1, 2, 3, 4}} {
+		if got := wantValues(t, header+"\n1,2,3,4\n", o, 4, want...); len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "the labels are") {
+			t.Errorf("%s: notes %q", header, got.Notes)
+		}
+	}
+	wantError(t, "lift,drag,x1,x2\n1,2,3,4\n", o, "named as a coordinate")
+	wantError(t, "a,b\n1,2\n", o, "a point and then its 2 labels")
+	wantError(t, "a,b,c\n1,2,3\n", Options{Labels: 2, Dim: 4}, "2 coordinates and 2 labels are needed")
+	o.Names, o.LabelNames = []string{"speed"}, []string{"lift", "drag"}
+	wantValues(t, "drag,speed,other,lift\n1,2,3,4\n", o, 3, 2, 4, 1)
+	wantValues(t, "u,speed,v\n1,2,3\n", o, 3, 2, 1, 3)
+	wantError(t, "drag,speed,v\n1,2,3\n", o, "the labels lift, drag are needed")
 }

@@ -18,7 +18,7 @@ func (s shape) named(name string, among []int) []int {
 	return slices.DeleteFunc(slices.Clone(among), func(i int) bool { return s.names == nil || !strings.EqualFold(s.names[i], name) })
 }
 
-// match finds the coordinates by their names, and a label among the usual columns that are left.
+// match finds the coordinates by their names, and the labels among the usual columns that are left.
 func (s shape) match(o Options, usual []int) (picked []int, err error) {
 	for _, name := range o.Names {
 		found := s.named(name, span(0, s.columns))
@@ -29,21 +29,38 @@ func (s shape) match(o Options, usual []int) (picked []int, err error) {
 		picked = append(picked, found[0])
 	}
 	rest := slices.DeleteFunc(slices.Clone(usual), func(i int) bool { return slices.Contains(picked, i) })
-	if !o.Labelled {
+	if o.Labels == 0 {
 		return picked, nil
 	}
-	if found := s.named(o.Label, rest); len(found) == 1 {
-		rest = found
+	var labels []int
+	for _, name := range o.LabelNames {
+		if found := s.named(name, rest); len(found) == 1 {
+			labels = append(labels, found[0])
+		}
 	}
-	if len(rest) != 1 {
-		return nil, fmt.Errorf("beside %s it has %s, and one must be the label; give them and then the label with `Columns`, from %s",
-			list(o.Names), numeral.Plural(len(rest), "column"), s.choices())
+	switch {
+	case len(labels) == o.Labels:
+		return append(picked, labels...), nil
+	case len(rest) != o.Labels:
+		return nil, fmt.Errorf("beside %s it has %s, and %d must be %s; give them and then %[4]s with `Columns`, from %s",
+			list(o.Names), numeral.Plural(len(rest), "column"), o.Labels, theLabels("the", o.Labels), s.choices())
+	case len(labels) > 0 && len(o.LabelNames) == o.Labels: // their order would be a guess
+		return nil, fmt.Errorf("the labels %s are needed, and it has %s; rename them, or give the coordinates and then the labels with `Columns`",
+			list(o.LabelNames), list(s.namesOf(rest)))
 	}
-	return append(picked, rest[0]), nil
+	return append(picked, rest...), nil
+}
+
+func theLabels(article string, count int) string {
+	if count == 1 {
+		return article + " label"
+	}
+	return fmt.Sprintf("%s %d labels", article, count)
 }
 
 var (
 	xVariable        = regexp.MustCompile(`^(?i:x_?\d*)$`)
+	numberedLabel    = regexp.MustCompile(`^(?i:(label|target|y|f)_?\d+)$`)
 	numberedVariable = regexp.MustCompile(`^(?i:x_?\d+)$`)
 )
 
@@ -73,6 +90,30 @@ func (s shape) labelLast(columns []int) ([]int, error) {
 	return columns, nil
 }
 
+// labelsLast is labelLast for several labels. They are the last columns, unless exactly so many others are named as y1 and y2 are.
+func (s shape) labelsLast(columns []int, count int) ([]int, error) {
+	if s.names == nil || len(columns) <= count {
+		return columns, nil
+	}
+	var coordinates, labels []int
+	for _, i := range columns {
+		if numberedLabel.MatchString(s.names[i]) {
+			labels = append(labels, i)
+		} else {
+			coordinates = append(coordinates, i)
+		}
+	}
+	if len(labels) == count {
+		return append(coordinates, labels...), nil
+	}
+	last := s.namesOf(columns[len(columns)-count:])
+	if i := slices.IndexFunc(last, numberedVariable.MatchString); i >= 0 && !numberedVariable.MatchString(s.names[columns[0]]) {
+		return nil, fmt.Errorf("%q is among its last %d columns, and is named as a coordinate; give the coordinates and then the labels with `Columns`, from %s",
+			last[i], count, s.choices())
+	}
+	return columns, nil
+}
+
 // noteNames says how the picked columns stand to the names that were asked for.
 func (s shape) noteNames(o Options, picked []int) []string {
 	if o.Names == nil || len(picked) < len(o.Names) {
@@ -90,7 +131,15 @@ func (s shape) noteNames(o Options, picked []int) []string {
 	return nil
 }
 
-func (s shape) noteLabel(column int) string {
+func (s shape) noteLabels(columns []int) string {
+	if len(columns) > 1 {
+		var names []string
+		for _, column := range columns {
+			names = append(names, s.label(column))
+		}
+		return fmt.Sprintf("the labels are %s; `Columns` chooses another order", list(names))
+	}
+	column := columns[0]
 	which := fmt.Sprintf("column %d", column+1)
 	if column == s.columns-1 {
 		which = "the last column"

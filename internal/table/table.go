@@ -29,12 +29,11 @@ type Options struct {
 	Columns []string
 	// Dim is the number of columns that the caller needs, or 0 for any.
 	Dim int
-	// Labelled asks for a label after the coordinates, so there are two or more columns.
-	Labelled bool
-	// Names are the coordinates to find in a header, unless Columns picks them. Label
-	// then says which of the other columns is the label, if there are several.
-	Names []string
-	Label string
+	// Labels is the number of columns of labels, which come after one or more coordinates.
+	Labels int
+	// Names are the coordinates to find in a header, unless Columns picks them. LabelNames
+	// then says which of the other columns are the labels, and in which order.
+	Names, LabelNames []string
 	// Header says whether a first row of numbers names the columns. If nil, it is data.
 	Header *bool
 	// Transpose reads a file that has a point in each column.

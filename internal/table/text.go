@@ -31,7 +31,7 @@ func readText(t text, o Options) (*Table, error) {
 }
 
 func (o Options) wantsTwoColumns() bool {
-	return o.Labelled || o.anyShape || o.Dim > 1 || slices.ContainsFunc(o.Columns, func(column string) bool { return column != "1" })
+	return o.Labels > 0 || o.anyShape || o.Dim > 1 || slices.ContainsFunc(o.Columns, func(column string) bool { return column != "1" })
 }
 
 var commaNumber = regexp.MustCompile(`^\s*[-+\x{2212}]?\d+(,\d+)?([eE][-+]?\d+)?\s*$`)

@@ -84,7 +84,7 @@ func TestFaultyRowsAreNamedAndNeverDropped(t *testing.T) {
 
 func TestALoneCommaIsSettledByWhatIsKnown(t *testing.T) {
 	const data = "1,5\n2,25\n"
-	for _, o := range []Options{{Dim: 2}, {Labelled: true}, {Decimal: "."}, {Columns: []string{"1-2"}}} {
+	for _, o := range []Options{{Dim: 2}, {Labels: 1}, {Decimal: "."}, {Columns: []string{"1-2"}}} {
 		wantValues(t, data, o, 2, 1, 5, 2, 25)
 	}
 	wantValues(t, "x,y\n"+data, Options{}, 2, 1, 5, 2, 25)
@@ -109,7 +109,7 @@ func TestPickingColumns(t *testing.T) {
 	wantError(t, data, Options{Dim: 2}, "4 columns, but points of dimension 2")
 	wantError(t, data, Options{Dim: 5}, "4 columns, but points of dimension 5")
 	wantError(t, "a,a\n1,2\n", Options{Columns: []string{"a"}}, "several columns")
-	wantError(t, "1\n2\n", Options{Labelled: true}, "its label")
+	wantError(t, "1\n2\n", Options{Labels: 1}, "its label")
 }
 
 func TestResolutionIsThatOfTheLastColumn(t *testing.T) {
