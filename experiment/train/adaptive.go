@@ -3,26 +3,34 @@ package train
 import (
 	"context"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/domain"
 )
 
 // adaptive batches are for the sup error. Their points lie in a unit cube, which a chart carries onto the set.
 // Most are stratified in a cube that is a little larger, and then clipped, so that some lie on the boundary.
-// The cube is cut into parts, and each adds the worst point of its last batch, and a random neighbour of that.
+// The rest climb the error: the cube is cut into parts, and each adds its worst point so far, and a random neighbour
+// of that. The worst of them all gets a crowd of neighbours, which resolves a cusp at every scale.
 type adaptive struct {
 	*sampler
 	chart
 	batch, parts int
 	seed         uint64
 	cube         *domain.Stratified
-	// units has a column for each axis of the last batch, and worst one for each axis of the parts' worst points.
-	units, worst []float64
+	// units is the last batch, with a column for each axis: the stratified points, the worst ones, their neighbours and the crowd.
+	units []float64
+	// worst has each part's worst point, and last the number of the part that has the crowd.
+	worst []float64
 }
 
 const (
-	// partPoints of a batch go to each part, and margin is how far the larger cube sticks out.
+	// There is a part for each partPoints of a batch. margin is how far the larger cube sticks out.
 	partPoints, margin = 32, 0.02
+	// crowdPerPart sets the size of the crowd.
+	crowdPerPart = 2
 	// A neighbour is between 2^−nearest and 2^−farthest away.
 	nearest, farthest = 25, 5
 )
@@ -35,13 +43,8 @@ type chart struct {
 
 func newAdaptive(s *sampler, batch int, seed uint64) *adaptive {
 	a := &adaptive{sampler: s, chart: chartOf(s, seed), batch: batch, parts: batch / partPoints, seed: seed}
-	a.cube = domain.Cube(a.axes, 0, 1).Sample(int64(batch-2*a.parts), 0).(*domain.Stratified)
-	a.units, a.worst = make([]float64, a.axes*batch), make([]float64, a.axes*a.parts)
-	for axis := range a.axes {
-		for part := range a.parts {
-			a.worst[axis*a.parts+part] = (float64(part) + 0.5) / float64(a.parts)
-		}
-	}
+	a.cube = domain.Cube(a.axes, 0, 1).Sample(int64(batch-(2+crowdPerPart)*a.parts), 0).(*domain.Stratified)
+	a.units, a.worst = make([]float64, a.axes*batch), append(slices.Repeat([]float64{0.5}, a.axes*a.parts), 0)
 	return a
 }
 
@@ -89,20 +92,30 @@ func (a *adaptive) fill(ctx context.Context, step int, batch []float64) error {
 	a.cube.Seed = r.Uint64()
 	a.cube.Unit(0, stratified, a.units, n)
 	for axis := range a.axes {
-		column := a.units[axis*n:][:n]
-		for i, u := range column[:stratified] {
+		column := a.units[axis*n:][:stratified]
+		for i, u := range column {
 			column[i] = clip(math.FMA(u, 1+2*margin, -margin))
 		}
-		copy(column[stratified:], a.worst[axis*a.parts:][:a.parts])
 	}
-	for part := range a.parts {
-		distance := math.Ldexp(1, -farthest-r.IntN(nearest-farthest))
-		for axis := range a.axes {
-			a.units[axis*n+stratified+a.parts+part] = clip(math.FMA(distance, r.NormFloat64(), a.worst[axis*a.parts+part]))
+	for i := range n - stratified {
+		part, distance := a.partOf(i), 0.0
+		if i >= a.parts {
+			distance = math.Ldexp(1, -farthest-r.IntN(nearest-farthest))
+		}
+		for axis, u := range a.worst[part*a.axes:][:a.axes] {
+			a.units[axis*n+stratified+i] = clip(math.FMA(distance, r.NormFloat64(), u))
 		}
 	}
 	a.place(batch, a.units, n)
 	return a.label(ctx, r, batch, n)
+}
+
+// partOf returns the part of point i among those that are not stratified.
+func (a *adaptive) partOf(i int) int {
+	if i < 2*a.parts {
+		return i % a.parts
+	}
+	return int(a.worst[a.axes*a.parts])
 }
 
 // clip keeps to [0,1), on which charts are defined.
@@ -114,23 +127,26 @@ func (a *adaptive) observe(errors []float64) (loss float64) {
 	for first := 0; first < len(errors); first += n {
 		loss += meanPower(errors[first:][:stratified], 2) * float64(n) / float64(len(errors))
 	}
-	for part := range a.parts {
-		worst, largest := stratified+part, -1.0
-		consider := func(first, end int) {
-			for column := 0; column < len(errors); column += n {
-				for i := first; i < end; i++ {
-					if e := math.Abs(errors[column+i]); e > largest {
-						worst, largest = i, e
-					}
-				}
+	if a.parts == 0 {
+		return loss
+	}
+	largest, at := make([]float64, a.parts), make([]int, a.parts)
+	for column := range slices.Chunk(errors, n) {
+		for i, e := range column {
+			part := i * a.parts / stratified
+			if i >= stratified {
+				part = a.partOf(i - stratified)
+			}
+			if e = math.Abs(e); e > largest[part] {
+				largest[part], at[part] = e, i
 			}
 		}
-		consider(stratified+part, stratified+part+1)
-		consider(stratified+a.parts+part, stratified+a.parts+part+1)
-		consider(part*stratified/a.parts, (part+1)*stratified/a.parts)
+	}
+	for part, i := range at {
 		for axis := range a.axes {
-			a.worst[axis*a.parts+part] = a.units[axis*n+worst]
+			a.worst[part*a.axes+axis] = a.units[axis*n+i]
 		}
 	}
+	a.worst[a.axes*a.parts] = float64(floats.MaxIdx(largest))
 	return loss
 }

@@ -10,7 +10,7 @@ const (
 	// autoWork is the work of Auto for each of its Options.Steps, in steps of Adam.
 	autoWork = 7
 	// warmUpShare of that work goes to SOAP before Gauss–Newton.
-	warmUpShare = 0.1
+	warmUpShare = 0.05
 	// quantileDepth is the most hidden layers that train well from the Quantile start.
 	quantileDepth = 8
 )

@@ -21,10 +21,11 @@ const (
 	// poolBatches are drawn in a step. The system's rows come from them, and the last one checks the step.
 	poolBatches = 4
 	// byError is the share of an adaptive system's rows that are drawn by their squared error.
-	byError = 0.6
-	// ridge is added to a Gram matrix of trace 1.
-	ridge                     = 1e-8
-	leastDamping, mostDamping = 1e-4, 1e3
+	byError                                 = 0.6
+	leastDamping, firstDamping, mostDamping = 1e-7, 0.1, 1e3
+	// trustRadius is the length of a step, as a share of the weights', that the damping steers for. With longer
+	// steps the weights wander along directions that the batches do not see, and grow without end.
+	trustRadius = 0.03
 	// A step is shortened if it takes the loss above mostRise times its recent level.
 	mostRise = 4
 	// kernelBand is the number of K's rows that a thread makes at a time.
@@ -99,7 +100,7 @@ func (gaussNewton) load(_ context.Context, s *session, p Phase) (descent, error)
 	}
 	h.begin(s)
 	d.damping, d.level = &scalars.Row(0)[0], &scalars.Row(0)[1]
-	*d.damping = 10 * leastDamping
+	*d.damping = firstDamping
 	return d, nil
 }
 
@@ -167,7 +168,7 @@ func (d *gaussNewtonDescent) linearize() {
 		d.Seed().Row(i)[output] = 1
 	}
 	d.Backward()
-	d.space.Each(len(d.layers), 2*d.terms, func(i int) { d.layers[i].whiten() })
+	d.space.Each(len(d.layers), 2*d.terms, func(i int) { d.layers[i].whiten(1e-8 + 1e-3**d.damping) })
 	terms, threads := 0, d.space.Threads
 	for _, l := range d.layers {
 		terms += n * n * (l.inputs.Columns + l.Deltas.Columns) / 2
@@ -189,7 +190,8 @@ func (d *gaussNewtonDescent) linearize() {
 	}
 }
 
-func (l *gaussNewtonLayer) whiten() {
+// whiten takes for C the Gram matrix scaled to a trace of 1, plus a ridge.
+func (l *gaussNewtonLayer) whiten(ridge float64) {
 	for i := range l.inputs.Rows {
 		row := l.inputs.Row(i)
 		row[0] = 1
@@ -237,6 +239,13 @@ func (d *gaussNewtonDescent) search(rate float64) (factor float64) {
 	level := cmp.Or(*d.level, was)
 	*d.level = min(1.02*level, math.FMA(0.1, was-level, level))
 	factor = 0.9
+	var step, weights float64
+	for _, l := range d.layers {
+		step, weights = step+l.step.SumOfSquares(), weights+l.before.SumOfSquares()
+	}
+	if step > trustRadius*trustRadius*weights {
+		factor = 1.1
+	}
 	for range tries {
 		for _, l := range d.layers {
 			for i := range l.step.Rows {

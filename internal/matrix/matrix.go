@@ -145,6 +145,16 @@ func (m Matrix[T]) Trace() (sum T) {
 	return sum
 }
 
+// SumOfSquares returns the square of the Frobenius norm.
+func (m Matrix[T]) SumOfSquares() (sum T) {
+	for i := range m.Rows {
+		for _, v := range m.Row(i) {
+			sum += T(v * v)
+		}
+	}
+	return sum
+}
+
 // Copy sets m to a, which may be transposed.
 func (m Matrix[T]) Copy(a Matrix[T]) {
 	memory, across := a.space.Memory, a.place.Across
