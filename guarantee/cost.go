@@ -17,9 +17,9 @@ func (g *Record) Size(n, l int) float64 {
 	return size
 }
 
-// Stored returns where the network has cells, given the set that it was made for.
+// Stored returns where the network approximates its target, given the set that it was made for.
 func (g *Record) Stored(set domain.Set) domain.Set {
-	if g.Kind == Continuous {
+	if g.Kind == Continuous || g.Kind == Chebyshev {
 		return set.Bounds()
 	}
 	return set

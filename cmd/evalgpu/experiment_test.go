@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -307,4 +308,17 @@ func TestReportOverlaysFolders(t *testing.T) {
 		t.Errorf("exit status %d: %s", status, stderr)
 	}
 	refuses(t, "with --plot", smallSweep("--title", "a")...)
+}
+
+func TestAMethodThatCannotReachAnErrorFailsItsOwnRows(t *testing.T) {
+	dir := t.TempDir()
+	status, stdout, _ := execute(t, "sweep", "--target", "sqrt(abs(x-0.3))", "--method", "chebyshev,interpolation", "--error", "1e-3,3e-4,1e-4", "--samples", "500", "-o", dir)
+	s := decoded[sweep.Summary](t, "report", dir)
+	if status != 1 || len(s.Rows) != 3 || len(s.Missing) != 3 || !strings.Contains(stdout, "Left out: 3 of 6") || !strings.Contains(s.Missing[0].Why, "--method interpolation") {
+		t.Errorf("exit status %d, missing %v\n%s", status, s.Missing, stdout)
+	}
+	// Graded nodes undo the cusp.
+	if r := s.Series[1].Nonzeros; *r.Predicted != -2 || !(math.Abs(*r.Fitted+2) < 0.3) {
+		t.Errorf("fitted %v, predicted %v", r, *r.Predicted)
+	}
 }

@@ -164,6 +164,9 @@ func (v studyView) legend(axes []sizeAxis) (entries []plot.Series) {
 			rates = append(rates, axis.rateOf(c))
 		}
 		label := slopeLabel(v.label(c), c.Prediction.Estimated(), rates...)
+		if c.Prediction != nil && c.Prediction.Unlimited {
+			label += "; no power predicted"
+		}
 		if len(c.Measured()) == 0 && v.label(c) != "" {
 			label = v.label(c) + ": no network"
 		}

@@ -96,7 +96,11 @@ func (v studyView) table(name string, keys *line, columns ...string) Table {
 			trainings = append(trainings, text)
 		}
 	}
-	t.Context = slices.Concat(v.facts, theoremFacts(theorems))
+	theorem := theoremFacts(theorems)
+	if theorem != nil && v.anyRow(func(r *study.Row) bool { return r.Theorem != nil && classOf(r) == nil }) {
+		theorem[0].Text += "; the classical methods have no class"
+	}
+	t.Context = slices.Concat(v.facts, theorem)
 	if trainings != nil {
 		t.Context = append(t.Context, sheet.Fact{Name: "training", Text: strings.Join(trainings, "; ")})
 	}

@@ -152,3 +152,21 @@ func TestTheLpErrorIsWithinItsBound(t *testing.T) {
 		t.Errorf("the error is %g, and the bound %v", *row.Error, row.LpBound)
 	}
 }
+
+func TestEachMethodHasItsRateAgainstTheNonzeros(t *testing.T) {
+	methods := []recipe.Method{recipe.Interpolation, recipe.Yarotsky, recipe.Chebyshev}
+	summary := run(t, problem.Spec{Target: "sin(2*pi*x)"}, &sweep.Sweep{Method: methods, Smoothness: []float64{1, 2}, Error: []float64{3e-2, 1e-2, 3e-3}})
+	if len(summary.Series) != 4 || len(summary.Winners) != 3 {
+		t.Fatalf("%d series, and %q", len(summary.Series), summary.Verdict)
+	}
+	holds(t, summary.Rate, -2)
+	holds(t, summary.Series[1].ValuesSeen, -1)
+	if polynomial := summary.Series[3]; polynomial.Nonzeros.Predicted != nil || !polynomial.Prediction.Unlimited {
+		t.Errorf("an analytic target has the prediction %+v", polynomial.Prediction)
+	}
+	for _, w := range summary.Winners {
+		if w.Name != "interpolation" || !w.Proved {
+			t.Errorf("%+v", w)
+		}
+	}
+}

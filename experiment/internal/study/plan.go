@@ -76,9 +76,6 @@ func (s Series) Name() string {
 // Label tells a series from the others of its experiment. It begins with the Name if that is asked for.
 func (s Series) Label(named bool) string {
 	var parts []string
-	if named {
-		parts = append(parts, s.Name())
-	}
 	if s.Smoothness != 0 {
 		parts = append(parts, "s = "+numeral.Short(s.Smoothness))
 	}
@@ -88,7 +85,13 @@ func (s Series) Label(named bool) string {
 	if s.Precision != engine.Auto && s.Precision != "" {
 		parts = append(parts, string(s.Precision))
 	}
-	return strings.Join(parts, ", ")
+	switch {
+	case !named:
+		return strings.Join(parts, ", ")
+	case parts == nil:
+		return s.Name()
+	}
+	return s.Name() + " (" + strings.Join(parts, ", ") + ")"
 }
 
 // A Size is what a construction was asked for: N and L, or an error. It is zero for a

@@ -44,30 +44,28 @@ func (p *Prediction) Estimated() bool {
 type law struct {
 	// usable is the most smoothness that the method can use, or 0 for any.
 	usable float64
-	// onBox says that it approximates on the set's whole box. coarse says that its cells are
-	// wider than the set is thick, and graded that they shrink towards a lone cusp.
-	onBox, coarse, graded bool
+	// coarse says that its cells are wider than the set is thick, and graded that they shrink towards a lone cusp.
+	coarse, graded bool
 }
 
 // HasSmoothness reports whether a method can be told which smoothness to use. The default method can.
 func HasSmoothness(m recipe.Method) bool {
-	return !slices.Contains([]recipe.Method{recipe.Continuous, "chebyshev", "interpolation", "exact"}, m)
+	return !slices.Contains([]recipe.Method{recipe.Continuous, recipe.Chebyshev, recipe.Interpolation, recipe.Exact}, m)
 }
 
 // lawOf returns false for training, and for a search that may choose another method at each size.
 func (p *Plan) lawOf(e Entry, set domain.Set, g *guarantee.Record) (l law, ok bool) {
 	c, constructed := e.Maker.(Construction)
 	switch {
-	case e.trained(), constructed && c.Recipe.Method == "" && c.Recipe.N == 0, constructed && g.Kind == "exact":
+	case e.trained(), constructed && c.Recipe.Method == "" && c.Recipe.N == 0, constructed && g.Kind == guarantee.Exact:
 		return l, false
 	case !constructed:
 		l.usable = 2
-	case g.Kind == "interpolation":
+	case g.Kind == guarantee.Interpolation:
 		l.usable, l.graded = 2, set.Dim() == 1
-	case g.Kind == "chebyshev":
-		l.onBox = true
+	case g.Kind == guarantee.Chebyshev:
 	case g.Kind == guarantee.Continuous:
-		l.usable, l.onBox = 1, true
+		l.usable = 1
 	case c.Recipe.N != 0 || c.Recipe.Smoothness != 0:
 		l.usable = cmp.Or(g.Smoothness, 1)
 	}
@@ -98,8 +96,8 @@ func (p *Plan) predict(ctx context.Context, e Entry, posed problem.Problem, g *g
 	case l.coarse:
 		prediction.Core = true
 		prediction.Dimension, err = p.coreDimension(ctx)
-	case l.onBox:
-		prediction.Dimension, err = rate.Dimension(ctx, posed.Set.Bounds())
+	case g != nil:
+		prediction.Dimension, err = rate.Dimension(ctx, g.Stored(posed.Set))
 	default:
 		prediction.Dimension, err = rate.Dimension(ctx, posed.Set)
 	}
