@@ -44,8 +44,10 @@ acceptance: standin gpu-check-program
 	scripts/python-test.sh speed
 
 # Throughput beside the peers. CASES names standard networks, or files as FILE or FILE=SET.
+# With BASE, a commit, it also times the jobs of bench/jobs.go beside that build, at SCALE times their size.
+SCALE ?= 1
 bench:
-	go run ./bench -python $$(scripts/toolbox.sh peers)/bin/python $(CASES)
+	go run ./bench -python $$(scripts/toolbox.sh peers)/bin/python -base '$(BASE)' -scale $(SCALE) $(CASES)
 
 # The same on the card. PYTHON needs PyTorch with CUDA, and NumPy.
 PYTHON ?= python3
