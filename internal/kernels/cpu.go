@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/evalgpu/evalgpu/internal/numeral"
 )
@@ -9,9 +10,12 @@ import (
 // Float is an arithmetic that the kernels run in.
 type Float interface{ float32 | float64 }
 
-// SlotVectors is the number of vectors in a slot: enough independent sums to
-// keep two FMA units of latency four busy.
-const SlotVectors = 8
+// A slot has enough vectors to keep FMA units of latency four busy: two units on x86, and four on ARM.
+const (
+	SlotBytesAVX512 = 8 * 64
+	SlotBytesAVX2   = 8 * 32
+	SlotBytesNEON   = 16 * 16
+)
 
 // A CPU is the tape machine for one instruction set.
 type CPU struct {
@@ -33,6 +37,10 @@ func (c CPU) On(threads int) string {
 // CPUs returns the machines that run here, fastest first.
 func CPUs() []CPU {
 	return append(vectorCPUs(), CPU{"go", portableSlotBytes, runPortable[float64], runPortable[float32], nil, nil})
+}
+
+func assembly[T Float](run func(code, table *uint64, memory *T)) func(*Tape, []T) {
+	return func(tape *Tape, memory []T) { run(&tape.Code[0].Value, unsafe.SliceData(tape.Table), &memory[0]) }
 }
 
 // Machine returns the function that runs a tape over a tile's memory. It does

@@ -1,22 +1,26 @@
 package kernels
 
-import (
-	"unsafe"
-
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 func vectorCPUs() []CPU {
 	var found []CPU
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
-		found = append(found, CPU{"avx512", SlotVectors * 64, assembly(runAVX512Float64), assembly(runAVX512Float32), spinAVX512Float64, spinAVX512Float32})
+		found = append(found, CPU{"avx512", SlotBytesAVX512, assembly(runAVX512Float64), assembly(runAVX512Float32), spinAVX512Float64, spinAVX512Float32})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		found = append(found, CPU{"avx2", SlotVectors * 32, assembly(runAVX2Float64), assembly(runAVX2Float32), spinAVX2Float64, spinAVX2Float32})
+		found = append(found, CPU{"avx2", SlotBytesAVX2, assembly(runAVX2Float64), assembly(runAVX2Float32), spinAVX2Float64, spinAVX2Float32})
 	}
 	return found
 }
 
-func assembly[T Float](run func(code, table *uint64, memory *T)) func(*Tape, []T) {
-	return func(tape *Tape, memory []T) { run(&tape.Code[0].Value, unsafe.SliceData(tape.Table), &memory[0]) }
+// The sparse loops wait for the cache, so AVX-512 has none of its own.
+var vectorSteppers = map[string][]any{
+	"avx512": {
+		assemblyLoops(64, gatherAVX2Float64, dotsAVX2Float64, updateAVX512Float64, product1AVX512Float64, product2AVX512Float64, product3AVX512Float64, product4AVX512Float64),
+		assemblyLoops(64, gatherAVX2Float32, dotsAVX2Float32, updateAVX512Float32, product1AVX512Float32, product2AVX512Float32, product3AVX512Float32, product4AVX512Float32),
+	},
+	"avx2": {
+		assemblyLoops(32, gatherAVX2Float64, dotsAVX2Float64, updateAVX2Float64, product1AVX2Float64, product2AVX2Float64, product3AVX2Float64),
+		assemblyLoops(32, gatherAVX2Float32, dotsAVX2Float32, updateAVX2Float32, product1AVX2Float32, product2AVX2Float32, product3AVX2Float32),
+	},
 }

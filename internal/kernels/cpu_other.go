@@ -1,7 +1,7 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernels
 
 func vectorCPUs() []CPU { return nil }
 
-func vectorLoops[T Float](CPU) (loops[T], bool) { return loops[T]{}, false }
+var vectorSteppers map[string][]any

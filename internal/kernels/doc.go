@@ -1,8 +1,8 @@
 // Package kernels holds the inner loops: one small machine that runs a [Tape], and
 // the few kinds of [Step] that training takes, written in Go,
-// in AVX2 and AVX-512 assembly, and in CUDA C. All give the same bits.
+// in AVX2, AVX-512 and NEON assembly, and in CUDA C. All give the same bits.
 //
 // It serves the engine and the proof from the weights, and is not meant to be used directly.
 package kernels
 
-//go:generate go run ./generate -out run_amd64.gen.s -stubs run_amd64.gen.go -pkg kernels
+//go:generate go run ./generate

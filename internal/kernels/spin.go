@@ -2,22 +2,24 @@ package kernels
 
 import "math"
 
-// SpinSums is the number of independent sums that keep any CPU's FMA units busy.
-const SpinSums = 12
+// SpinBytes is the size of the independent sums that keep a CPU's FMA units busy, with some to spare.
+func SpinBytes(slotBytes int) int { return slotBytes * 3 / 2 }
+
+const portableSpinSums = 12
 
 // Spin does nothing but fused multiply-adds on registers, on numbers of so many
 // bytes, to find the CPU's peak. It returns how many it did.
 func (c CPU) Spin(numberBytes, rounds int) int {
 	if c.spin64 == nil {
 		spinPortable(rounds)
-		return SpinSums * rounds
+		return portableSpinSums * rounds
 	}
 	if numberBytes == 4 {
 		c.spin32(rounds)
 	} else {
 		c.spin64(rounds)
 	}
-	return SpinSums * rounds * c.SlotBytes / SlotVectors / numberBytes
+	return rounds * SpinBytes(c.SlotBytes) / numberBytes
 }
 
 //go:noinline

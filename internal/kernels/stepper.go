@@ -30,14 +30,22 @@ type loops[T Float] struct {
 	update func(weights *T, n, block int, rule *T)
 }
 
+func assemblyLoops[T Float](vectorBytes int, gather, dots func(*T, *int, *int), update func(*T, int, int, *T), products ...func(*T, *int)) loops[T] {
+	return loops[T]{products, vectorBytes, gather, dots, update}
+}
+
+func loopsFor[T Float](c CPU, memory []T, table []int) loops[T] {
+	for _, candidate := range vectorSteppers[c.Name] {
+		if l, ok := candidate.(loops[T]); ok {
+			return l
+		}
+	}
+	return portableLoops(memory, table)
+}
+
 // NewStepper returns a stepper whose memory begins with [Blocks] blocks of the given length.
 func NewStepper[T Float](c CPU, memory []T, table []int, block int) *Stepper[T] {
-	m := &Stepper[T]{memory: memory, table: table, block: block}
-	var ok bool
-	if m.loops, ok = vectorLoops[T](c); !ok {
-		m.loops = portableLoops(memory, table)
-	}
-	return m
+	return &Stepper[T]{memory: memory, table: table, block: block, loops: loopsFor(c, memory, table)}
 }
 
 // Run does any step but a loss.

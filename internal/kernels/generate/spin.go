@@ -1,26 +1,19 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
+import "github.com/evalgpu/evalgpu/internal/kernels"
 
-	"github.com/evalgpu/evalgpu/internal/kernels"
-)
-
-// generateSpin: for range rounds { sum[i] += 0*0 }
-func (m machine) generateSpin() {
-	build.TEXT("spin"+m.setName+m.precisionName, build.NOSPLIT, "func(rounds int)")
-	rounds := build.Load(build.Param("rounds"), build.GP64())
-	zero, sums := m.vector(), m.vectors(kernels.SpinSums)
+// spin: for range rounds { sum[i] += 0*0 }
+func (k kernel) spin() {
+	k.function("spin", "rounds int")
+	rounds := k.parameter("rounds")
+	zero, sums := k.vector(), k.vectors(kernels.SpinBytes(k.slotBytes)/k.vectorBytes)
 	for _, v := range append(sums, zero) {
-		build.VXORPS(v, v, v)
+		k.zero(v)
 	}
-	build.Label("round")
+	k.label("round")
 	for _, sum := range sums {
-		m.addProduct(zero, zero, sum)
+		k.addProduct(sum, zero, zero)
 	}
-	build.DECQ(rounds)
-	build.JGT(operand.LabelRef("round"))
-	build.VZEROUPPER()
-	build.RET()
+	k.countDown(rounds, 1, "round")
+	k.ret()
 }

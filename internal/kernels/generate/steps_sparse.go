@@ -1,99 +1,75 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"github.com/evalgpu/evalgpu/internal/kernels"
-)
+import "github.com/evalgpu/evalgpu/internal/kernels"
 
 const sparseParameters = "memory *T, s, table *int"
 
 // inTable returns the address of the table's entry whose number is in index.
-func inTable(table, index reg.Register) reg.Register {
-	build.LEAQ(operand.Mem{Base: table, Index: index, Scale: 8}, index)
+func (s stepper) inTable(table, index integer) integer {
+	s.addressOf(index, indexed(table, index, 8, 0))
 	return index
 }
 
-func word(from operand.Mem) reg.Register {
-	r := build.GP64()
-	build.MOVQ(from, r)
-	return r
-}
-
 // entryAt is the number whose place is in index, counted from base.
-func (s stepper) entryAt(base, index reg.Register, offset int) operand.Mem {
-	return operand.Mem{Base: base, Index: index, Scale: uint8(s.numberBytes), Disp: offset}
-}
+func (s stepper) entryAt(base, index integer) place { return indexed(base, index, s.numberBytes, 0) }
 
 // gather keeps a column's GatherBytes of sums in registers.
 func (s stepper) gather() {
 	s.function("gather", sparseParameters)
-	memory, table, left := argument("memory"), argument("table"), argument("s.Columns")
+	memory, table, left := s.argument("memory"), s.argument("table"), s.argument("s.Columns")
 	x, c, start, gate := s.address("A"), s.address("C"), s.address("Start"), s.address("Gate")
-	bounds := inTable(table, argument("s.B.At"))
-	pair := inTable(table, word(at(bounds, 0)))
+	bounds := s.inTable(table, s.argument("s.B.At"))
+	pair := s.inTable(table, s.word(at(bounds, 0)))
 	sums := s.vectors(kernels.GatherBytes / s.vectorBytes)
 
-	build.Label("column")
-	build.ADDQ(operand.Imm(8), bounds)
-	end := inTable(table, word(at(bounds, 0)))
+	s.label("column")
+	s.advance(bounds, 8)
+	end := s.inTable(table, s.word(at(bounds, 0)))
 	s.fill(sums, at(start, 0))
-	build.ADDQ(s.bytes("s.Start.Across"), start)
-	build.Label("term")
-	build.CMPQ(pair, end)
-	build.JEQ(operand.LabelRef("summed"))
-	weight, place := s.splat(s.entryAt(memory, word(at(pair, 0)), 0)), word(at(pair, 8))
-	for v, sum := range sums {
-		s.addProduct(s.entryAt(x, place, v*s.vectorBytes), weight, sum)
-	}
-	build.ADDQ(operand.Imm(16), pair)
-	build.JMP(operand.LabelRef("term"))
-	build.Label("summed")
-	s.finish([][]reg.VecVirtual{sums}, c, gate, "s.C.Across")
-	build.DECQ(left)
-	build.JNZ(operand.LabelRef("column"))
-	done()
+	s.add(start, s.bytes("s.Start.Across"))
+	s.label("term")
+	s.compare(pair, end)
+	s.jumpIf(equal, "summed")
+	weight := s.factor(s.entryAt(memory, s.word(at(pair, 0))))
+	s.addScaled(sums, weight, s.entryAt(x, s.word(at(pair, 8))))
+	s.advance(pair, 16)
+	s.jump("term")
+	s.label("summed")
+	s.finish([][]vector{sums}, c, gate, "s.C.Across")
+	s.countDown(left, 1, "column")
+	s.ret()
 }
 
-// dots is for AVX2 only, where a line is two vectors.
+// dots keeps a line of sums in registers.
 func (s stepper) dots() {
 	s.function("dots", sparseParameters)
-	memory, left, c := argument("memory"), argument("s.Columns"), s.address("C")
-	pair := inTable(argument("table"), argument("s.B.At"))
+	memory, left, c := s.argument("memory"), s.argument("s.Columns"), s.address("C")
+	pair := s.inTable(s.argument("table"), s.argument("s.B.At"))
 
-	build.Label("column")
-	a, b, depth := word(at(pair, 0)), word(at(pair, 8)), argument("s.Depth")
-	low, high := s.zeroVector(), s.zeroVector()
-	build.Label("line")
-	for v, sum := range []reg.VecVirtual{low, high} {
-		factor := s.vector()
-		build.VMOVUPS(s.entryAt(memory, a, v*s.vectorBytes), factor)
-		s.addProduct(s.entryAt(memory, b, v*s.vectorBytes), factor, sum)
+	s.label("column")
+	a, b, depth := s.word(at(pair, 0)), s.word(at(pair, 8)), s.argument("s.Depth")
+	sums := s.vectors(kernels.LineBytes / s.vectorBytes)
+	for _, sum := range sums {
+		s.zero(sum)
 	}
-	lanes := operand.Imm(uint64(kernels.LineBytes / s.numberBytes))
-	build.ADDQ(lanes, a)
-	build.ADDQ(lanes, b)
-	build.SUBQ(lanes, depth)
-	build.JGT(operand.LabelRef("line"))
+	s.label("line")
+	factors := s.loaded(s.entryAt(memory, a), len(sums))
+	for v, x := range s.row(s.entryAt(memory, b), len(sums)) {
+		s.addProduct(sums[v], factors[v], x)
+	}
+	lanes := kernels.LineBytes / s.numberBytes
+	s.advance(a, lanes)
+	s.advance(b, lanes)
+	s.countDown(depth, lanes, "line")
 
-	s.add(high, low, low)
-	sum, upper := low.AsX(), build.XMM()
-	build.VEXTRACTF128(operand.Imm(1), low, upper)
-	s.add(upper, sum, sum)
-	build.VMOVHLPS(sum, sum, upper)
-	s.add(upper, sum, sum)
-	if s.numberBytes == 4 {
-		build.VMOVSHDUP(sum, upper)
-		s.add(upper, sum, sum)
-		build.VMOVSS(sum, at(c, 0))
-	} else {
-		build.VMOVSD(sum, at(c, 0))
+	for half := len(sums) / 2; half > 0; half /= 2 {
+		for v := range half {
+			s.compute(sums[v], sums[v], plus, sums[v+half])
+		}
 	}
-	build.ADDQ(operand.Imm(uint64(s.numberBytes)), c)
-	build.ADDQ(operand.Imm(16), pair)
-	build.DECQ(left)
-	build.JNZ(operand.LabelRef("column"))
-	done()
+	s.storeSum(at(c, 0), sums[0])
+	s.advance(c, s.numberBytes)
+	s.advance(pair, 16)
+	s.countDown(left, 1, "column")
+	s.ret()
 }
