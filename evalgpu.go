@@ -44,6 +44,8 @@ type Result struct {
 	*sup.Report
 	// Training is set by [Train].
 	Training *train.Result `json:"training,omitzero"`
+	// HeldOut is the error on the rows of a table that it did not train on. Its worst rows count in the whole table.
+	HeldOut *sup.Report `json:"held_out,omitzero"`
 	// Missing is set by an [Eval] in parts.
 	Missing []tasks.Missing `json:"missing,omitzero"`
 }

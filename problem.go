@@ -36,15 +36,6 @@ func resolveTuple(ctx context.Context, spec problem.Spec) (problem.Tuple, error)
 
 func namesTarget(spec problem.Spec) bool { return spec.Target != "" || spec.Function != nil }
 
-// resolveFor is resolveTupleFor for one output.
-func resolveFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (problem.Problem, error) {
-	t, err := resolveTupleFor(ctx, net, path, given, reset)
-	if err != nil {
-		return problem.Problem{}, err
-	}
-	return t.Single()
-}
-
 // resolveTupleFor returns the problem that the network saved at path remembers. The fields of given that are
 // not zero, and those that reset names, take the place of its own.
 func resolveTupleFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (p problem.Tuple, err error) {

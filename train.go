@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/evalgpu/evalgpu/formula"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
@@ -18,7 +20,6 @@ import (
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/network"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
@@ -29,6 +30,7 @@ type TrainOptions struct {
 	Reset   []string
 	// Data is the file of a table to train on. Problem is then only what the network is measured against, if anything.
 	Data string
+	// Read.Labels is by default the number of outputs of Like, From or the target, or else 1.
 	Read domain.ReadOptions
 	// Like is the file of a network whose shape is taken, and From of one whose weights are taken too.
 	Like, From string
@@ -58,16 +60,14 @@ func Train(ctx context.Context, o TrainOptions) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Model: trained.Network, Training: trained}
-	if r.Model != nil && job.Problem.Target == nil {
-		r.Report = &sup.Report{Target: "the labels", Set: o.Data, Network: r.Model.Size(), Notes: []string{}}
-	} else if r.Model != nil {
-		if r.Report, err = sup.Measure(ctx, r.Model, job.Problem, o.Measure); err != nil {
+	if r.Model != nil {
+		if err := o.measure(ctx, job, r); err != nil {
 			return nil, err
 		}
 	}
 	err = saveFigure(o.Plot, func() (figure report.Figure, err error) {
 		if r.Report != nil && r.Run != nil {
-			figure, err = report.ErrorFigure(ctx, r.Model, job.Problem, o.Measure, r.Report)
+			figure, err = errorFigure(ctx, r.Model, job.Tuple.Output(r.Worst()), o.Measure, r.Report)
 		}
 		figure.Panels = append(report.LearningFigure(trained).Panels, figure.Panels...)
 		return figure, err
@@ -76,6 +76,25 @@ func Train(ctx context.Context, o TrainOptions) (*Result, error) {
 		err = fmt.Errorf("training diverged at step %d, and nothing was saved; try a `Rate` below %s", trained.Step, numeral.Short(trained.Options.Rate))
 	}
 	return r, err
+}
+
+// measure gives the errors on the rows that were held out, and against the target.
+func (o TrainOptions) measure(ctx context.Context, job train.Job, r *Result) (err error) {
+	if rows := r.Training.HeldOut; rows != nil {
+		if r.HeldOut, err = measureTable(ctx, r.Model, job.Table.Pick(rows), o.Data, o.Measure); err != nil {
+			return err
+		}
+		r.HeldOut.Data.WorstRow = rows[r.HeldOut.Data.WorstRow-1] + 1
+		for _, output := range r.HeldOut.Outputs {
+			output.Data.WorstRow = rows[output.Data.WorstRow-1] + 1
+		}
+	}
+	if job.Tuple.Targets == nil {
+		r.Report = &sup.Report{Target: "the labels", Set: o.Data, Network: r.Model.Size(), Notes: []string{}}
+		return nil
+	}
+	r.Report, err = sup.MeasureTuple(ctx, r.Model, job.Tuple, o.Measure)
+	return err
 }
 
 // job reads the inputs and checks the outputs.
@@ -94,30 +113,37 @@ func (o TrainOptions) job(ctx context.Context) (job train.Job, err error) {
 	switch {
 	case err != nil:
 	case o.Data != "":
-		job.Table, job.Problem, err = o.readTable(ctx, job.From)
+		job.Table, job.Tuple, err = o.readTable(ctx, job)
+	case o.Read.Labels != 0:
+		err = refusal.Errorf("`Labels` is for a table; name one with `Data`, or give a tuple of formulas as the target")
 	case model != "":
-		job.Problem, err = resolveFor(ctx, cmp.Or(job.Like, job.From), model, o.Problem, o.Reset)
+		job.Tuple, err = resolveTupleFor(ctx, cmp.Or(job.Like, job.From), model, o.Problem, o.Reset)
 	default:
-		job.Problem, err = resolve(ctx, o.Problem)
+		job.Tuple, err = resolveTuple(ctx, o.Problem)
 	}
 	if err != nil {
 		return job, err
 	}
 	inputs := []file{input("its data", o.Data), input("the network that it starts from", model)}
-	if job.Problem.Spec != nil {
-		inputs = append(inputs, pointFile(*job.Problem.Spec))
+	if job.Tuple.Spec != nil {
+		inputs = append(inputs, pointFile(*job.Tuple.Spec))
 	}
 	err = checkFiles(inputs, networkOutput(o.Out), file{"the checkpoint", job.Checkpoint, atomicfile.Check}, figureOutput(o.Plot))
 	return job, errors.Join(err, o.Measure.Validate())
 }
 
 // readTable also returns a problem, if a target is named, to measure the network against.
-func (o TrainOptions) readTable(ctx context.Context, from *network.Network) (table *domain.Table, p problem.Problem, err error) {
-	if table, err = domain.ReadTable(o.Data, reading(ctx, o.Read, from)); err != nil {
+func (o TrainOptions) readTable(ctx context.Context, job train.Job) (table *domain.Table, p problem.Tuple, err error) {
+	if model := cmp.Or(job.From, job.Like); model != nil && o.Read.Labels == 0 {
+		o.Read.Labels = model.Outputs()
+	} else if targets, err := formula.ParseOutputs(o.Problem.Target); err == nil && o.Read.Labels == 0 {
+		o.Read.Labels = len(targets)
+	}
+	if table, err = domain.ReadTable(o.Data, reading(ctx, o.Read, job.From)); err != nil {
 		return nil, p, err
 	}
 	if spec := o.Problem; namesTarget(spec) {
-		p, err = resolve(ctx, spec.WithSet(table.Points.Dims))
+		p, err = resolveTuple(ctx, spec.WithSet(table.Points.Dims))
 	} else if spec.On != "" || spec.Where != "" || spec.Embed != 0 || spec.Thicken != 0 {
 		err = refusal.Errorf("with `Data`, a set is only where `Target` is measured; name a target, or leave the set out")
 	}

@@ -85,6 +85,20 @@ func (t *Table) LabelList() *List {
 	return l
 }
 
+// Pick returns a copy of the given rows, counted from 0.
+func (t *Table) Pick(rows []int) *Table {
+	picked, labels := *t, t.LabelList()
+	picked.Points, picked.Labels = &List{Dims: t.Points.Dims, Names: t.Points.Names}, nil
+	for _, row := range rows {
+		picked.Points.Coordinates = append(picked.Points.Coordinates, t.Points.Row(row)...)
+		picked.Labels = append(picked.Labels, labels.Row(row)...)
+	}
+	if t.Place != nil {
+		picked.Place = func(i int) string { return t.Place(rows[i]) }
+	}
+	return &picked
+}
+
 // ReadTable reads a point file with labels, and gives a notice of which columns they are:
 // the last of o.Columns, or else those that are named as labels, or else the last.
 // o.Dim counts those columns.

@@ -18,12 +18,15 @@ import (
 func trainCommand() *cobra.Command {
 	cmd := newCommand("train", "Train a network by gradient descent, and measure its error",
 		`  evalgpu train --target 'sin(2*pi*x)' --hidden 64x4 -o wave.safetensors
+  evalgpu train --target '(x2, -sin(x1))' --hidden 64x4 --optimizer auto
   evalgpu train --like franke.safetensors -o trained.safetensors
   evalgpu train --target franke --hidden 64x4 --points 2000 --noise 0.05
-  evalgpu train --data table.csv --hidden 128,64,32 -o fit.safetensors`, takes())
+  evalgpu train --data table.csv --hold-out 0.2 --hidden 128,64,32 -o fit.safetensors`, takes())
 	var o evalgpu.TrainOptions
 	problemFlags, flags := addProblemFlags(cmd), cmd.Flags()
 	flags.StringVar(&o.Data, "data", "", "train on this `table`, whose label is its last column, or one named as a label")
+	flags.Var(count(&problemFlags.read.Labels), "labels", "the number of that table's last columns that are labels, one for each output (default 1, or as the network or the target has)")
+	flags.Float64Var(&o.HoldOut, "hold-out", 0, "keep this share of that table's rows from training, such as 0.2, and report the error on them")
 	flags.Var(count(&o.Points), "points", "train on a fixed sample of this size (default fresh points at each step)")
 	flags.Float64Var(&o.Noise, "noise", 0, "standard deviation of Gaussian noise on the target's values")
 	hidden := flags.String("hidden", "", "the hidden layers: width x depth, as in 64x4, or the widths, as in 128,64,32")
@@ -48,9 +51,9 @@ func trainCommand() *cobra.Command {
 				return err
 			}
 		}
-		o.Problem, o.Reset = problemFlags.given(), problemFlags.changed()
+		o.Problem, o.Reset, o.Read = problemFlags.given(), problemFlags.changed(), problemFlags.read
 		if o.Data != "" { // the flags for reading are the table's
-			o.Problem, o.Read = problemFlags.spec, problemFlags.read
+			o.Problem = problemFlags.spec
 		}
 		o.Seed, o.Engine = o.Measure.Seed, o.Measure.Engine
 		o.Measure.Engine.Precision = engine.Auto
@@ -58,7 +61,10 @@ func trainCommand() *cobra.Command {
 		if result == nil {
 			return err
 		}
-		return errors.Join(out.print(result, func(page *page) { page.training(result.Training, result.Report, o.Out) }), err)
+		return errors.Join(out.print(result, func(page *page) {
+			page.heldOut(result.HeldOut)
+			page.training(result.Training, result.Report, o.Out)
+		}), err)
 	}
 	return cmd
 }
@@ -73,6 +79,19 @@ func addTrainFlags(flags *pflag.FlagSet, o *train.Options) {
 	flags.Var(positive(&o.Rate), "rate", "the highest learning rate (default by the network's size, or by trials when fine-tuning)")
 	o.Momentum = flags.Float64("momentum", 0.9, "of sgd and gauss-newton, or the first beta of adam and soap")
 	flags.StringVar((*string)(&o.Schedule), "schedule", "", "of the rate: cosine (default), linear or constant")
+}
+
+func (p *page) heldOut(r *sup.Report) {
+	if r == nil {
+		return
+	}
+	p.row("Held out", numeral.Plural(r.Data.Rows, "row")+" of "+r.Set+", which training never saw")
+	if r.Outputs != nil {
+		p.gap()
+	}
+	p.outputs(r.Outputs)
+	p.tableErrors(r)
+	p.gap()
 }
 
 func (p *page) training(r *train.Result, measured *sup.Report, path string) {
@@ -118,6 +137,9 @@ func describePhase(p train.Phase) string {
 	loss := fmt.Sprintf("L%d", p.Exponent)
 	if p.Adaptive {
 		loss += ", adaptive points"
+	}
+	if p.Trial {
+		loss += fmt.Sprintf(", a trial with the relative error %.3g", p.Validation)
 	}
 	return fmt.Sprintf("%s of %s (%s) in %s on %s", numeral.Plural(p.Steps, "step"), p.Optimizer, loss, p.Precision, p.Device)
 }

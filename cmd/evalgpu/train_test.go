@@ -86,3 +86,43 @@ func TestFineTuningStartsFromTheUnscaledNetwork(t *testing.T) {
 		t.Errorf("the error is %v, and %v from the weights as built", usual, asBuilt)
 	}
 }
+
+func TestTrainingOnATuple(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "field.safetensors")
+	first := decoded[trained](t, quickTraining("--target", "(x2, -sin(x1))", "--hidden", "16x2", "--optimizer", "auto", "-o", path)...)
+	again := decoded[sup.Report](t, "eval", path, "--samples", "2000", "--device", "cpu")
+	if len(first.Outputs) != 2 || !(*first.Sup.Upper < 0.01) || *again.Sup.Lower != *first.Sup.Lower {
+		t.Errorf("%d outputs with the error %v to %v, and eval finds %v", len(first.Outputs), *first.Sup.Lower, *first.Sup.Upper, *again.Sup.Lower)
+	}
+	if screen := succeeds(t, quickTraining("--from", path, "--optimizer", "auto", "--steps", "20")...); !strings.Contains(screen, "of gauss-newton (L2, adaptive points) in float64 on cpu") {
+		t.Error(screen)
+	}
+	refuses(t, "2 outputs, and the data 1", quickTraining("--like", path, "--target", "x1")...)
+}
+
+func TestHeldOutRowsOfATableWithTwoLabels(t *testing.T) {
+	const rows = 80
+	lines := []string{"speed,lift,drag"}
+	for i := range rows {
+		lines = append(lines, fmt.Sprintf("%d,%d,%d", i, 2*i, max(i-40, 0)))
+	}
+	table, path := writeFile(t, "wing.csv", strings.Join(lines, "\n")), filepath.Join(t.TempDir(), "wing.safetensors")
+	args := quickTraining("--data", table, "--labels", "2", "--hold-out", "0.25", "--hidden", "16,8", "-o", path)
+	held := decoded[struct {
+		HeldOut sup.Report `json:"held_out"`
+	}](t, args...).HeldOut
+	if d := held.Data; d.Rows != rows/4 || !(d.Max < 3) || len(held.Outputs) != 2 {
+		t.Fatalf("%d outputs, and %+v", len(held.Outputs), d)
+	}
+	if lift := held.Outputs[0].Data; lift.Label != float64(2*(lift.WorstRow-1)) || !strings.HasPrefix(lift.WorstPlace, fmt.Sprintf("row %d ", lift.WorstRow)) {
+		t.Errorf("the worst row is not the file's: %+v", lift)
+	}
+	if screen := succeeds(t, args...); !strings.HasPrefix(screen, "Held out") {
+		t.Error(screen)
+	}
+	swapped := writeFile(t, "swapped.csv", "drag,speed,lift\n20,60,120\n0,10,20\n")
+	if r := decoded[sup.Report](t, "eval", path, "--data", swapped); !(r.Data.Max < 3) || r.Outputs[1].Target != "drag" {
+		t.Errorf("by name, the columns give %+v", r.Data)
+	}
+	refuses(t, "--labels is for a table", quickTraining("--target", "x", "--hidden", "4", "--labels", "2")...)
+}

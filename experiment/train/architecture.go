@@ -12,7 +12,7 @@ import (
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// widths begins with the inputs and ends with the output.
+// widths begins with the inputs and ends with the outputs.
 func (j Job) widths() []int {
 	hidden := j.Hidden
 	if model := j.model(); model != nil {
@@ -24,7 +24,7 @@ func (j Job) widths() []int {
 			hidden = slices.Repeat([]int{slices.Max(hidden)}, len(hidden))
 		}
 	}
-	return slices.Concat([]int{j.inputs()}, hidden, []int{1})
+	return slices.Concat([]int{j.inputs()}, hidden, []int{j.outputs()})
 }
 
 // blank returns the network to train, with the weights of From or else with zeros.
@@ -99,7 +99,7 @@ func (j Job) check(p Phase) error {
 		number = 4
 	}
 	widths, batch := j.widths(), float64(p.Batch)
-	need := 8 * float64(widths[0]+2) * (float64(j.Points) + 3*batch)
+	need := 8 * float64(widths[0]+j.outputs()+1) * (float64(j.Points) + 3*batch)
 	for i, outputs := range widths[1:] {
 		weights := float64(widths[i]) * float64(outputs)
 		padded := float64(widths[i]+padding) * float64(outputs+padding)

@@ -15,8 +15,10 @@ const (
 	quantileDepth = 8
 )
 
+// defaultStart keeps to Mirrored on fixed or noisy data, since a network that begins linear ends smoother.
 func (j Job) defaultStart() Start {
-	if _, depth := j.extent(); j.Optimizer == Auto && depth <= quantileDepth {
+	_, depth := j.extent()
+	if (j.Optimizer == Auto || j.Optimizer == GaussNewton) && depth <= quantileDepth && j.rows() == 0 && j.Noise == 0 {
 		return Quantile
 	}
 	return Mirrored
@@ -24,27 +26,27 @@ func (j Job) defaultStart() Start {
 
 // phases returns those of a job whose steps and batch are set. A rate of 0 is the job's.
 func (j Job) phases() []Phase {
-	phases := []Phase{{Optimizer: j.Optimizer, Steps: j.Steps, Batch: j.Batch, Exponent: 2}}
 	if j.Optimizer == Auto {
-		phases = j.recipe()
+		return j.recipe()
 	}
-	phases[0].seed = j.Seed
-	for i := 1; i < len(phases); i++ {
-		phases[i].seed = random(j.Seed, forPhases, i).Uint64()
-	}
-	return phases
+	return []Phase{{Optimizer: j.Optimizer, Steps: j.Steps, Batch: j.Batch, Exponent: 2, seed: j.Seed}}
 }
 
 // recipe returns the phases of Auto. It passes over an optimizer that does not suit the network, or would not fit in memory.
 func (j Job) recipe() []Phase {
-	if j.check(j.share(SOAP, 1)) != nil || j.rows() > 0 {
-		return []Phase{j.share(Adam, 1)}
+	best := SOAP
+	if j.check(j.share(SOAP, 1)) != nil {
+		best = Adam
 	}
-	if j.Noise > 0 { // which a higher exponent, or points drawn by their error, would seek out
-		return []Phase{j.share(SOAP, 1)}
+	switch {
+	case j.rows() > 0:
+		return j.trials(best)
+	case best == Adam, j.Noise > 0: // a higher exponent, or points drawn by their error, would seek the noise out
+		return []Phase{j.share(best, 1)}
 	}
 	first, second := j.share(SOAP, warmUpShare), j.share(GaussNewton, 1-warmUpShare)
 	second.Rate, second.Adaptive = gaussNewton{}.defaultRate(j.extent()), true
+	second.seed = random(j.Seed, forSecondPhase, 0).Uint64()
 	phases := []Phase{first, second}
 	if j.dimension() > 2 || j.check(second) != nil { // a batch pins too little of a larger set for Gauss–Newton
 		phases = []Phase{j.share(SOAP, 1)}
@@ -57,14 +59,14 @@ func (j Job) recipe() []Phase {
 func (j Job) share(o Optimizer, share float64) Phase {
 	width, _ := j.extent()
 	steps := math.Ceil(share * autoWork * float64(j.Steps) / optimizers[o].cost(width))
-	return Phase{Optimizer: o, Steps: int(steps), Batch: j.Batch, Exponent: 2}
+	return Phase{Optimizer: o, Steps: int(steps), Batch: j.Batch, Exponent: 2, seed: j.Seed}
 }
 
 // dimension is at least that of the set, or of the shape that a cloud stands for.
 func (j Job) dimension() float64 {
-	if _, ok := j.Problem.Set.(domain.Finite); ok {
+	if _, ok := j.Tuple.Set.(domain.Finite); ok {
 		return float64(j.inputs())
 	}
-	dimension, _ := domain.KnownDimension(j.Problem.Set)
+	dimension, _ := domain.KnownDimension(j.Tuple.Set)
 	return dimension
 }

@@ -39,7 +39,10 @@ type checkpoint struct {
 // identity covers everything that decides the result, and so not the device or the threads.
 func (s *session) identity() (sum [sha256.Size]byte) {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{s.Options, s.Engine.Precision, s.widths(), s.Problem.Fingerprint()}) // valid options are finite
+	_ = json.NewEncoder(hash).Encode([]any{s.Options, s.Engine.Precision, s.widths(), s.Tuple.Output(0).Fingerprint()}) // valid options are finite
+	for i := 1; i < len(s.Tuple.Targets); i++ {
+		fmt.Fprintln(hash, s.Tuple.Output(i).Fingerprint())
+	}
 	if s.Optimizer == Auto {
 		_ = json.NewEncoder(hash).Encode(s.phases)
 	}

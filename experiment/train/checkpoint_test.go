@@ -103,3 +103,43 @@ func TestAReleasedCheckpointResumes(t *testing.T) {
 		}
 	}
 }
+
+// A report comes after each group of steps, and so at the end of each phase too.
+func TestEachOptimizerResumesFromAnyReport(t *testing.T) {
+	for name, change := range map[string]func(*Job){
+		"soap":         func(j *Job) { j.Optimizer, j.Steps = SOAP, 250 },
+		"gauss-newton": func(j *Job) { j.Optimizer, j.Steps = GaussNewton, 30 },
+		"auto":         func(j *Job) { j.Optimizer, j.Steps = Auto, 100 },
+		"trials":       func(j *Job) { j.Optimizer, j.Steps, j.Points, j.Noise = Auto, 100, 60, 0.3 },
+	} {
+		job := small("franke", "")
+		job.Hidden = []int{9, 17}
+		change(&job)
+		want := must(Run(t.Context(), job))
+		job.Checkpoint = filepath.Join(t.TempDir(), "run")
+		var got *Result
+		stops, reached := 0, int64(0)
+		for ; got == nil; stops++ {
+			ctx, cancel := context.WithCancel(t.Context())
+			from := reached
+			var err error
+			got, err = Run(progress.With(ctx, func(stage string, done, _ int64) {
+				if stage == "training" && done < int64(want.Step) && (done > from+3 || done > from && done == int64(want.Phases[0].Steps)) {
+					reached = done
+					cancel()
+				}
+			}), job)
+			cancel()
+			if err != nil && !errors.Is(err, context.Canceled) {
+				t.Fatal(name, err)
+			}
+			if err != nil {
+				got = nil
+			}
+		}
+		if stops < 3 || got.Resumed == 0 || got.Network.Hash() != want.Network.Hash() || !slices.Equal(got.Curve, want.Curve) ||
+			!slices.Equal(got.Phases, want.Phases) || got.ValuesSeen != want.ValuesSeen {
+			t.Errorf("%s: after %d stops it has the phases %v and %d values, and unbroken %v and %d, or other weights", name, stops, got.Phases, got.ValuesSeen, want.Phases, want.ValuesSeen)
+		}
+	}
+}

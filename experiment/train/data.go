@@ -21,7 +21,9 @@ const (
 	forSample
 	forBatches
 	forRows
-	forPhases
+	forSecondPhase
+	forHoldOut
+	forValidation
 )
 
 // random returns stream number index of those for a purpose.
@@ -36,44 +38,51 @@ func Sample(ctx context.Context, p problem.Problem, n int, noise float64, seed u
 	if err := (Job{Problem: p, Options: Options{Hidden: []int{1}, Points: n, Noise: noise}}).Validate(); err != nil {
 		return nil, err
 	}
+	return newSampler(p.Tuple(), noise).sample(ctx, n, seed)
+}
+
+func (s *sampler) sample(ctx context.Context, n int, seed uint64) (*domain.Table, error) {
 	const chunk = 1024
-	s, dim := newSampler(p, noise), p.Set.Dim()
-	t := &domain.Table{Points: &domain.List{Dims: dim, Coordinates: make([]float64, 0, n*dim)}, Labels: make([]float64, 0, n)}
-	columns := make([]float64, chunk*(dim+1))
+	dim, outputs := s.Set.Dim(), len(s.Targets)
+	t := &domain.Table{Points: &domain.List{Dims: dim, Coordinates: make([]float64, 0, n*dim)}, Labels: make([]float64, 0, n*outputs)}
+	columns := make([]float64, chunk*(dim+outputs))
 	for first := 0; first < n; first += chunk {
 		m, r := min(chunk, n-first), random(seed, forSample, first)
 		s.independent(r, columns, m)
 		if err := s.label(ctx, r, columns, m); err != nil {
 			return nil, err
 		}
-		appendBatch(t, columns, m)
+		appendBatch(t, columns[:m*(dim+outputs)], m)
 	}
 	return t, nil
 }
 
 func appendBatch(t *domain.Table, columns []float64, n int) {
 	t.Points.Coordinates = columnar.AppendRows(t.Points.Coordinates, columns[:t.Points.Dims*n], n)
-	t.Labels = append(t.Labels, columns[t.Points.Dims*n:][:n]...)
+	t.Labels = columnar.AppendRows(t.Labels, columns[t.Points.Dims*n:], n)
 }
 
-// A source makes batches: a column for each coordinate, and the labels.
+// A source makes batches: a column for each coordinate, and then for each label.
 type source interface {
 	fill(ctx context.Context, step int, batch []float64) error
 }
 
 // A sampler draws labelled points of a problem.
 type sampler struct {
-	problem.Problem
+	problem.Tuple
 	noise float64
 	// all stands for the whole set, but a cloud has only its own points.
-	all  domain.Points
-	code *formula.Code
+	all domain.Points
+	// codes has one for each target that is a formula.
+	codes []*formula.Code
 }
 
-func newSampler(p problem.Problem, noise float64) *sampler {
-	s := &sampler{Problem: p, noise: noise, all: p.Set.Sample(1<<46, 0)}
-	if f, ok := p.Target.(*formula.Formula); ok {
-		s.code = formula.Compile(f)
+func newSampler(t problem.Tuple, noise float64) *sampler {
+	s := &sampler{Tuple: t, noise: noise, all: t.Set.Sample(1<<46, 0), codes: make([]*formula.Code, len(t.Targets))}
+	for i, target := range t.Targets {
+		if f, ok := target.(*formula.Formula); ok {
+			s.codes[i] = formula.Compile(f)
+		}
 	}
 	return s
 }
@@ -84,18 +93,27 @@ func (s *sampler) independent(r *rand.Rand, columns []float64, n int) {
 	}
 }
 
-// label fills the column after the coordinates.
+// label fills the columns after the coordinates.
 func (s *sampler) label(ctx context.Context, r *rand.Rand, columns []float64, n int) error {
+	for output := range s.Targets {
+		if err := s.labelOutput(ctx, r, columns, n, output); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *sampler) labelOutput(ctx context.Context, r *rand.Rand, columns []float64, n, output int) error {
 	dim := s.all.Dim()
-	x, labels := columns[:dim*n], columns[dim*n:][:n]
-	if s.code != nil {
-		s.code.Evaluate(labels, columns, n)
-	} else if err := formula.Values(ctx, s.Target, columnar.AppendRows(nil, x, n), labels); err != nil {
+	x, labels := columns[:dim*n], columns[(dim+output)*n:][:n]
+	if code := s.codes[output]; code != nil {
+		code.Evaluate(labels, columns, n)
+	} else if err := formula.Values(ctx, s.Targets[output], columnar.AppendRows(nil, x, n), labels); err != nil {
 		return err
 	}
 	for i := range labels {
 		if !finite(labels[i]) {
-			return s.NotFinite(columnar.AppendRows(nil, x, n)[i*dim:][:dim])
+			return s.Output(output).NotFinite(columnar.AppendRows(nil, x, n)[i*dim:][:dim])
 		}
 		if s.noise != 0 {
 			if labels[i] = math.FMA(s.noise, r.NormFloat64(), labels[i]); !finite(labels[i]) {
@@ -103,7 +121,7 @@ func (s *sampler) label(ctx context.Context, r *rand.Rand, columns []float64, n 
 			}
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 // fresh has new points at each step, stratified where the set allows it.
@@ -132,8 +150,8 @@ func (f fresh) seedOf(step int) uint64 { return random(f.seed, forBatches, step)
 // functions are the reproducible ones, so its numbers may differ from fill's in the last places.
 func (f fresh) onDevice(s scaling) (*engine.Sampler, error) {
 	all, stratified := f.all.(*domain.Stratified)
-	target, isFormula := f.Target.(*formula.Formula)
-	if !stratified || !isFormula || f.noise != 0 {
+	target, isFormula := f.Targets[0].(*formula.Formula)
+	if !stratified || !isFormula || f.noise != 0 || len(f.Targets) > 1 {
 		return nil, nil
 	}
 	points := *all
@@ -155,19 +173,29 @@ type epochs struct {
 }
 
 func (e *epochs) fill(_ context.Context, step int, batch []float64) error {
-	rows := int64(len(e.Labels))
+	rows, labels := e.Points.Len(), e.LabelList()
 	for i := range e.batch {
 		position := int64(step)*int64(e.batch) + int64(i)
 		if epoch := int(position / rows); e.order == nil || epoch != e.epoch {
-			e.epoch, e.order = epoch, random(e.seed, forBatches, epoch).Perm(len(e.Labels))
+			e.epoch, e.order = epoch, random(e.seed, forBatches, epoch).Perm(int(rows))
 		}
 		row := e.order[position%rows]
 		for a, x := range e.Points.Row(row) {
 			batch[a*e.batch+i] = x
 		}
-		batch[e.Points.Dims*e.batch+i] = e.Labels[row]
+		for k, y := range labels.Row(row) {
+			batch[(e.Points.Dims+k)*e.batch+i] = y
+		}
 	}
 	return nil
+}
+
+// split returns so many random rows of a table, and the others, both in the table's order.
+func split(t *domain.Table, count int, r *rand.Rand) (some, others []int) {
+	rows := r.Perm(int(t.Points.Len()))
+	slices.Sort(rows[:count])
+	slices.Sort(rows[count:])
+	return rows[:count], rows[count:]
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

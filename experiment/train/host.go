@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"strings"
@@ -47,7 +46,7 @@ func newHost[T kernels.Float](s *session, p Phase) (_ *host[T], err error) {
 		}
 	}
 	if strings.HasPrefix(device, "cuda") {
-		h.notice = fmt.Sprintf("The steps of %s ran on the host's CPU, the gradients too. Only adam and sgd train on a GPU.", p.Optimizer)
+		h.notice = "SOAP and Gauss–Newton ran on the host's CPU, their gradients too. Only Adam and SGD train on a GPU."
 	}
 	h.Passes, err = backprop.New(h.space, s.net, p.Batch)
 	return h, err

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"time"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
@@ -18,7 +21,9 @@ import (
 type Job struct {
 	// Problem is what the data is drawn from, and what the trained network remembers.
 	Problem problem.Problem
-	// Table, if set, is the data, and Problem may be left out.
+	// Tuple, if set, takes the place of Problem, for a network with several outputs.
+	Tuple problem.Tuple
+	// Table, if set, is the data, and Problem may be left out. It has a label for each output.
 	Table *domain.Table
 	// Like gives the architecture in place of Options.Hidden, and From the first weights as well.
 	Like, From *network.Network
@@ -50,19 +55,32 @@ func (j Job) inputs() int {
 	if j.Table != nil {
 		return j.Table.Points.Dims
 	}
-	return j.Problem.Set.Dim()
+	return j.Tuple.Set.Dim()
 }
 
-// rows returns the size of the fixed data, or 0 for fresh points.
+func (j Job) outputs() int {
+	if j.Table != nil {
+		return j.Table.LabelList().Dims
+	}
+	return len(j.Tuple.Targets)
+}
+
+// rows returns the size of the fixed data that is trained on, or 0 for fresh points.
 func (j Job) rows() int {
 	if j.Table != nil {
-		return len(j.Table.Labels)
+		return int(j.Table.Points.Len()) - j.heldOut()
 	}
 	return j.Points
 }
 
+// heldOut returns the number of the table's rows that are not trained on.
+func (j Job) heldOut() int { return int(math.Round(j.HoldOut * float64(j.Table.Points.Len()))) }
+
 // resolved returns the job with its defaults written out, but for a rate that needs trials.
 func (j Job) resolved() (Job, error) {
+	if len(j.Tuple.Targets) == 0 {
+		j.Tuple = j.Problem.Tuple()
+	}
 	if err := errors.Join(j.Options.Validate(), j.Engine.Validate(), j.validateData()); err != nil {
 		return j, err
 	}
@@ -109,23 +127,30 @@ func (j Job) resolved() (Job, error) {
 }
 
 func (j Job) validateData() error {
-	if j.Table == nil {
-		return j.Problem.Validate()
+	if j.Table == nil && j.HoldOut != 0 {
+		return refusal.Errorf("`HoldOut` keeps some rows of a table from training; give a table, or leave it out, since a target is measured on all of its set")
 	}
-	if j.Problem.Set != nil {
-		if err := domain.Validate(j.Problem.Set); err != nil {
+	if j.Table == nil {
+		return j.Tuple.Validate()
+	}
+	if j.Tuple.Set != nil {
+		if err := domain.Validate(j.Tuple.Set); err != nil {
 			return err
 		}
 	}
 	switch t := j.Table; {
 	case j.Points != 0 || j.Noise != 0:
 		return refusal.Errorf("a table is trained on as it is; a sample's size and noise are for a target")
-	case t.Points == nil || t.Points.Dims < 1 || len(t.Labels) == 0 || len(t.Points.Coordinates) != t.Points.Dims*len(t.Labels):
-		return refusal.Errorf("a table needs at least one point, and a label for each")
+	case t.Points.Validate() != nil || t.Points.Len() == 0 || len(t.Labels) == 0 || int64(len(t.Labels))%t.Points.Len() != 0:
+		return refusal.Errorf("a table needs at least one point, and a label for each, or equally many")
 	case !allFinite(t.Points.Coordinates) || !allFinite(t.Labels):
 		return refusal.Errorf("the table has a number that is not finite")
-	case j.Problem.Set != nil && j.Problem.Set.Dim() != t.Points.Dims:
-		return refusal.Errorf("the table's points have %d coordinates, and the set %v has %d", t.Points.Dims, j.Problem.Set, j.Problem.Set.Dim())
+	case j.Tuple.Set != nil && j.Tuple.Set.Dim() != t.Points.Dims:
+		return refusal.Errorf("the table's points have %d coordinates, and the set %v has %d", t.Points.Dims, j.Tuple.Set, j.Tuple.Set.Dim())
+	case j.Tuple.Targets[0] != nil && len(j.Tuple.Targets) != j.outputs():
+		return refusal.Errorf("the table has %s, and the target %d", numeral.Plural(j.outputs(), "label"), len(j.Tuple.Targets))
+	case j.HoldOut > 0 && (j.heldOut() == 0 || j.rows() == 0):
+		return refusal.Errorf("`HoldOut: %v` keeps %d of %s from training, and each part needs one", j.HoldOut, j.heldOut(), numeral.Plural(t.Points.Len(), "row"))
 	}
 	return nil
 }
@@ -148,8 +173,8 @@ func (j Job) validateModel() error {
 	switch {
 	case len(model.Layers)-1 > MaxDepth:
 		return errTooDeep
-	case model.Outputs() != 1:
-		return refusal.Errorf("training needs a network with one output, and this one has %d", model.Outputs())
+	case model.Outputs() != j.outputs():
+		return refusal.Errorf("the network has %s, and the data %d; give a formula or a label for each", numeral.Plural(model.Outputs(), "output"), j.outputs())
 	case model.Inputs != j.inputs():
 		return refusal.Errorf("the network has %d inputs, and the data's points have %d coordinates", model.Inputs, j.inputs())
 	case j.Shape == Pattern && j.Start == Mirrored && j.From == nil:

@@ -78,6 +78,10 @@ type Phase struct {
 	Exponent int `json:"exponent"`
 	// Adaptive batches also have points on the set's boundary, and where the error is large.
 	Adaptive bool `json:"adaptive"`
+	// Trial marks a run on most of the fixed data, whose weights are dropped. Validation is its root mean square
+	// error on the rest, over the labels' standard deviation. The best trial is then run on all of the data.
+	Trial      bool    `json:"trial"`
+	Validation float64 `json:"validation,omitempty"`
 	// Device and Precision are where and how it ran.
 	Device    string           `json:"device"`
 	Precision engine.Precision `json:"precision"`

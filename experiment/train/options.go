@@ -19,7 +19,7 @@ type Options struct {
 	// Shape says how much of that network's shape to take. The default is Dense for
 	// Job.Like, and Pattern for Job.From.
 	Shape Shape `json:"shape,omitempty"`
-	// Start is Mirrored by default, or Active for a Pattern. Auto chooses by the depth.
+	// Start is Mirrored by default, or Active for a Pattern. Auto and GaussNewton choose by the depth and the data.
 	Start     Start     `json:"start,omitempty"`
 	Optimizer Optimizer `json:"optimizer,omitempty"`
 	// Rate is the highest learning rate, for standardized inputs and labels. The
@@ -36,7 +36,9 @@ type Options struct {
 	Points int `json:"points,omitempty"`
 	// Noise is the standard deviation of Gaussian noise on the target's values.
 	Noise float64 `json:"noise,omitempty"`
-	Seed  uint64  `json:"seed"`
+	// HoldOut is the share of a table's rows that is not trained on. The seed picks them.
+	HoldOut float64 `json:"hold_out,omitempty"`
+	Seed    uint64  `json:"seed"`
 }
 
 // StepsAndBatch returns those two, or their defaults.
@@ -106,6 +108,8 @@ func (o Options) Validate() error {
 		return refusal.Errorf("the momentum must be at least 0 and below 1, not %v", *o.Momentum)
 	case !(o.Noise >= 0 && o.Noise <= math.MaxFloat64):
 		return refusal.Errorf("the noise is a standard deviation, so it must be finite and at least 0, not %v", o.Noise)
+	case !(o.HoldOut >= 0 && o.HoldOut < 1):
+		return refusal.Errorf("`HoldOut` is a share of the rows, at least 0 and below 1, such as 0.2, and not %v", o.HoldOut)
 	case o.Steps < 0 || o.Steps > maxSteps:
 		return refusal.Errorf("the number of steps is 1 to %d, not %d", maxSteps, o.Steps)
 	case o.Batch < 0 || o.Points < 0:

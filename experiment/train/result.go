@@ -5,6 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evalgpu/evalgpu/domain"
 
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/provenance"
@@ -17,7 +22,7 @@ type Outcome string
 // The outcomes.
 const (
 	Trained Outcome = "trained"
-	// Dead is a network that ends constant: over the data, it varies by less than a
+	// Dead is a network with an output that ends constant: over the data, it varies by less than a
 	// thousandth of what the labels do.
 	Dead Outcome = "dead"
 	// Diverged is a loss, a weight or an output that is NaN or infinite.
@@ -43,6 +48,8 @@ type Result struct {
 	Curve []CurvePoint `json:"curve"`
 	// Fit is the network's error on a table or a fixed sample, and nil for fresh points.
 	Fit *Fit `json:"fit"`
+	// HeldOut are the rows of the table, counted from 0, that were not trained on.
+	HeldOut []int `json:"-"`
 	// Seconds includes the time before a checkpoint.
 	Seconds float64 `json:"seconds"`
 	// Phases are those that ran. Device and Precision are the first one's.
@@ -54,6 +61,7 @@ type Result struct {
 }
 
 // A CurvePoint is the root mean square error on the batches since the last point, in the labels' units.
+// Several labels count as if each varied as much as they do in the mean.
 type CurvePoint struct {
 	Step int     `json:"step"`
 	RMS  float64 `json:"rms"`
@@ -73,6 +81,7 @@ func (s *session) stretch() int { return (stepsOf(s.phases)-1)/curvePoints + 1 }
 // describe fills in a result what the last checkpoint knows.
 func (s *session) describe(c *checkpoint, r *Result) {
 	r.Step, r.Options, r.Phases, r.Curve = c.Step, s.Options, c.Ran, []CurvePoint{}
+	r.HeldOut = s.heldOutRows
 	if r.Outcome == Diverged {
 		r.Step++
 	}
@@ -83,7 +92,7 @@ func (s *session) describe(c *checkpoint, r *Result) {
 	r.ValuesSeen = s.valuesSeen(max(c.Drawn, int64(s.previewSteps())*int64(s.Batch)))
 	for first := 0; first < c.Step; first += s.stretch() {
 		steps := min(s.stretch(), c.Step-first)
-		rms := math.Sqrt(c.Losses[first/s.stretch()]) * math.Sqrt(float64(s.stretch())/float64(steps)) * s.scaling.label().spread
+		rms := math.Sqrt(c.Losses[first/s.stretch()]) * math.Sqrt(float64(s.stretch())/float64(steps)) * s.scaling.labelSpread(s.inputs())
 		r.Curve = append(r.Curve, CurvePoint{first + steps, min(rms, math.MaxFloat64)})
 	}
 	if s.From != nil && s.From.WordBits > 0 && r.Precision == engine.Float32 {
@@ -92,42 +101,41 @@ func (s *session) describe(c *checkpoint, r *Result) {
 }
 
 // finish gives a result its network, and evaluates that on the probe.
-func (s *session) finish(ctx context.Context, r *Result) (err error) {
+func (s *session) finish(ctx context.Context, r *Result) error {
 	s.scaling.fold(s.net)
-	y := []float64{math.NaN()}
-	if s.net.Validate() == nil {
-		if y, err = s.predict(ctx); err != nil {
-			return err
+	y, err := s.predict(ctx, s.probe)
+	if err != nil {
+		return err
+	}
+	for k, n := 0, s.outputs(); k < n; k++ {
+		if labels := moments(s.probe.Labels[k:], n); !labels.constant() && moments(y[k:], n).spread < deadSpread*labels.spread {
+			r.Outcome = Dead
 		}
 	}
-	labels, outputs := moments(s.probe.Labels, 1), moments(y, 1)
-	var fit Fit
-	for i := range y {
-		y[i] -= s.probe.Labels[i]
-		fit.Max = max(fit.Max, math.Abs(y[i]))
-	}
-	switch {
-	case !finite(fit.Max):
+	floats.Sub(y, s.probe.Labels)
+	if !allFinite(y) {
 		r.Outcome = Diverged
 		return nil
-	case !labels.constant() && outputs.spread < deadSpread*labels.spread:
-		r.Outcome = Dead
 	}
 	if s.rows() > 0 {
 		residuals := moments(y, 1)
-		fit.RMS, r.Fit = math.Hypot(residuals.centre, residuals.spread), &fit
+		r.Fit = &Fit{RMS: math.Hypot(residuals.centre, residuals.spread), Max: floats.Norm(y, math.Inf(1))}
 	}
 	r.Network = s.net
 	return s.remember(r)
 }
 
-func (s *session) predict(ctx context.Context) ([]float64, error) {
+// predict returns the outputs at a table's points. They are NaN if a weight is not finite.
+func (s *session) predict(ctx context.Context, t *domain.Table) ([]float64, error) {
+	y := slices.Repeat([]float64{math.NaN()}, len(t.Labels))
+	if valid := s.net.Validate() == nil; !valid {
+		return y, nil
+	}
 	p, err := engine.Load(ctx, s.net, nil, engine.Options{Device: "cpu", Threads: s.Engine.Threads})
 	if err != nil {
 		return nil, err
 	}
-	y := make([]float64, len(s.probe.Labels))
-	return y, errors.Join(p.Predict(ctx, s.probe.Points.Coordinates, y), p.Close())
+	return y, errors.Join(p.Predict(ctx, t.Points.Coordinates, y), p.Close())
 }
 
 // A record is how a network was trained, kept in its Meta.
@@ -147,9 +155,9 @@ func recordOf(net *network.Network) (r record) {
 func (s *session) remember(r *Result) error {
 	text, err := json.Marshal(record{r.Options, r.Precision})
 	r.Network.Meta = map[string]string{metaKey: string(text)}
-	err = errors.Join(err, provenance.Remember(r.Network, s.Problem.Spec, s.From))
+	err = errors.Join(err, provenance.Remember(r.Network, s.Tuple.Spec, s.From))
 	if s.Table != nil {
-		return errors.Join(err, provenance.RememberTable(r.Network, s.Table, false))
+		return errors.Join(err, provenance.RememberTable(r.Network, s.probe, false))
 	}
-	return errors.Join(err, provenance.RememberSet(r.Network, s.Problem.Set, false))
+	return errors.Join(err, provenance.RememberSet(r.Network, s.Tuple.Set, false))
 }

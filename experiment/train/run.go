@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/evalgpu/evalgpu/engine"
-
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/progress"
 )
@@ -29,11 +28,12 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	}
 	c.began = began.Add(-c.Elapsed)
 	r := &Result{Outcome: Trained, Resumed: c.Step, Notes: []string{}}
-	for len(c.Ran) < len(s.phases) && r.Outcome == Trained {
-		if err := s.runPhase(ctx, c, r); err != nil {
+	for p, more := s.next(c.Ran); more && r.Outcome == Trained; p, more = s.next(c.Ran) {
+		if err := s.runPhase(ctx, p, c, r); err != nil {
 			return nil, err
 		}
 	}
+	progress.Report(ctx, "training", int64(c.Step), int64(c.Step))
 	s.describe(c, r)
 	if r.Outcome == Diverged {
 		return r, nil
@@ -50,9 +50,9 @@ func (s *session) numbers() int {
 	return count
 }
 
-// runPhase takes the steps that a checkpoint lacks of its phase, and leaves the weights in the session's network.
-func (s *session) runPhase(ctx context.Context, c *checkpoint, r *Result) (err error) {
-	p, first := s.phases[len(c.Ran)], stepsOf(c.Ran)
+// runPhase takes the steps that a checkpoint lacks of a phase. Unless it is a trial, its weights go to the session's network.
+func (s *session) runPhase(ctx context.Context, p Phase, c *checkpoint, r *Result) (err error) {
+	first := stepsOf(c.Ran)
 	d, err := optimizers[p.Optimizer].load(ctx, s, p)
 	if err != nil {
 		return err
@@ -71,6 +71,9 @@ func (s *session) runPhase(ctx context.Context, c *checkpoint, r *Result) (err e
 			if c.Rate, err = s.findRate(ctx, d); err != nil {
 				return err
 			}
+			if p.Adaptive { // then the trials do not repeat the first batches
+				c.Drawn += trialRates * int64(s.previewSteps()*p.Batch)
+			}
 		}
 		p.Rate = cmp.Or(p.Rate, c.Rate)
 		r.Outcome, err = s.descend(ctx, d, p, first, c)
@@ -86,13 +89,20 @@ func (s *session) runPhase(ctx context.Context, c *checkpoint, r *Result) (err e
 		return err
 	}
 	p.Device, p.Precision = d.Device(), d.Precision()
-	c.Ran = append(c.Ran, p)
 	c.Drawn += int64(min(c.Step-first+1, p.Steps)) * int64(d.drawn())
 	if notice := d.Notice(); notice != "" && !slices.Contains(r.Notes, notice) {
 		r.Notes = append(r.Notes, notice)
 	}
 	last, err := d.state()
-	setParameters(s.net, last.Weights)
+	if err != nil {
+		return err
+	}
+	if p.Trial {
+		p.Validation, err = s.validate(ctx, last.Weights)
+	} else {
+		setParameters(s.net, last.Weights)
+	}
+	c.Ran = append(c.Ran, p)
 	return err
 }
 

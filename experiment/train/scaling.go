@@ -3,6 +3,8 @@ package train
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -36,7 +38,7 @@ func moments(values []float64, stride int) scale {
 // constant reports that the values differ by no more than rounding.
 func (s scale) constant() bool { return s.spread <= max(0x1p-48*math.Abs(s.centre), 0x1p-1000) }
 
-// A scaling has a scale for each input, and then the label's. Training sees only
+// A scaling has a scale for each input, and then for each label. Training sees only
 // standardized data, and the scaling is folded into the first and last layers afterwards.
 type scaling []scale
 
@@ -44,7 +46,9 @@ func scalingOf(t *domain.Table) (s scaling) {
 	for a := range t.Points.Dims {
 		s = append(s, moments(t.Points.Coordinates[a:], t.Points.Dims))
 	}
-	s = append(s, moments(t.Labels, 1))
+	for k, count := 0, t.LabelList().Dims; k < count; k++ {
+		s = append(s, moments(t.Labels[k:], count))
+	}
 	for i := range s {
 		if s[i].constant() {
 			s[i].spread = max(math.Abs(s[i].centre), 1)
@@ -53,7 +57,13 @@ func scalingOf(t *domain.Table) (s scaling) {
 	return s
 }
 
-func (s scaling) label() scale { return s[len(s)-1] }
+// labelSpread is the quadratic mean of the labels' spreads.
+func (s scaling) labelSpread(inputs int) (mean float64) {
+	for _, label := range s[inputs:] {
+		mean = math.Hypot(mean, label.spread/math.Sqrt(float64(len(s)-inputs)))
+	}
+	return mean
+}
 
 func (s scaling) standardize(batch []float64) {
 	n := len(batch) / len(s)
@@ -74,18 +84,22 @@ func (s scaling) fold(net *network.Network) {
 			first.Bias.Values[row] = math.FMA(-weights[k], s[a].centre, first.Bias.Values[row])
 		}
 	}
-	for k := range last.Weights.Values {
-		last.Weights.Values[k] *= s.label().spread
+	for row, label := range s[net.Inputs:] {
+		_, weights := neuron(last, row)
+		floats.Scale(label.spread, weights)
+		last.Bias.Values[row] = math.FMA(last.Bias.Values[row], label.spread, label.centre)
 	}
-	last.Bias.Values[0] = math.FMA(last.Bias.Values[0], s.label().spread, s.label().centre)
 }
 
 // unfold is the inverse of fold, up to rounding.
 func (s scaling) unfold(net *network.Network) {
 	first, last := net.Layers[0], net.Layers[len(net.Layers)-1]
-	last.Bias.Values[0] = (last.Bias.Values[0] - s.label().centre) / s.label().spread
-	for k := range last.Weights.Values {
-		last.Weights.Values[k] /= s.label().spread
+	for row, label := range s[net.Inputs:] {
+		last.Bias.Values[row] = (last.Bias.Values[row] - label.centre) / label.spread
+		_, weights := neuron(last, row)
+		for k := range weights {
+			weights[k] /= label.spread
+		}
 	}
 	for row := range first.Outputs() {
 		columns, weights := neuron(first, row)

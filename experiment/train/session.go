@@ -17,6 +17,8 @@ type session struct {
 	// probe is the fixed data, or else the first batches.
 	probe   *domain.Table
 	scaling scaling
+	// heldOutRows are those of the job's table that the probe lacks.
+	heldOutRows []int
 	// net has the weights that the next phase begins with. It is in standardized units until the end.
 	net *network.Network
 }
@@ -44,19 +46,28 @@ func open(ctx context.Context, job Job) (_ *session, err error) {
 }
 
 func (s *session) openData(ctx context.Context) (err error) {
-	s.probe = s.Table
-	if s.probe == nil {
-		if err = s.Problem.CheckFinite(ctx); err == nil && s.Points > 0 {
-			s.probe, err = Sample(ctx, s.Problem, s.Points, s.Noise, s.Seed)
+	if s.Table != nil {
+		s.probe = s.Table
+		if s.HoldOut > 0 {
+			var kept []int
+			s.heldOutRows, kept = split(s.Table, s.heldOut(), random(s.Seed, forHoldOut, 0))
+			s.probe = s.Table.Pick(kept)
+		}
+		return nil
+	}
+	for i := range s.Tuple.Targets {
+		if err := s.Tuple.Output(i).CheckFinite(ctx); err != nil {
+			return err
 		}
 	}
-	if s.probe != nil || err != nil {
+	if s.Points > 0 {
+		s.probe, err = newSampler(s.Tuple, s.Noise).sample(ctx, s.Points, s.Seed)
 		return err
 	}
-	s.sampler = newSampler(s.Problem, s.Noise)
+	s.sampler = newSampler(s.Tuple, s.Noise)
 	source := fresh{s.sampler, s.Batch, s.Seed}
 	s.probe = &domain.Table{Points: &domain.List{Dims: s.inputs()}}
-	batch := make([]float64, s.Batch*(s.inputs()+1))
+	batch := make([]float64, s.Batch*(s.inputs()+s.outputs()))
 	for step := range s.probeSteps() {
 		if err := source.fill(ctx, step, batch); err != nil {
 			return err
@@ -69,6 +80,9 @@ func (s *session) openData(ctx context.Context) (err error) {
 // sourceOf returns the batches of a phase.
 func (s *session) sourceOf(p Phase) source {
 	switch {
+	case p.Trial:
+		_, rows := s.validationRows()
+		return &epochs{Table: s.probe.Pick(rows), batch: p.Batch, seed: p.seed}
 	case s.sampler == nil:
 		return &epochs{Table: s.probe, batch: p.Batch, seed: p.seed}
 	case p.Adaptive:

@@ -221,7 +221,7 @@ func TestRefusals(t *testing.T) {
 		"a label":         func(j *Job) { j.Table = &domain.Table{} },
 		"67 bits":         from(long),
 		"2 inputs":        from(reference.Dense(1, 2, 4, 1)),
-		"one output":      from(reference.Dense(1, 1, 4, 3)),
+		"3 outputs":       from(reference.Dense(1, 1, 4, 3)),
 	} {
 		job := small(wave, "")
 		change(&job)
