@@ -24,15 +24,19 @@ const (
 type matrix struct {
 	neurons []int
 	lines   [][]float64
+	sizes   [][]float64 // the lines' magnitudes
 }
 
 // matrixOf returns the matrix of network k's long rows. It is empty if they are few
 // or sparse. No input may have more than two links in a row.
 func (l *layer) matrixOf(k, inputs int) (m matrix) {
-	neurons := l.neurons
+	neurons, long := l.neurons, minDense
+	if inputs > 1 { // as in a trained network's first layer
+		long = min(long, inputs+1)
+	}
 	links, read := 0, make([]bool, inputs+1)
 	for j, end := l.stretch(k); j < end; j++ {
-		if n := &neurons[j]; len(n.row) >= minDense && !n.isSecond(j) {
+		if n := &neurons[j]; len(n.row) >= long && !n.isSecond(j) {
 			m.neurons, links = append(m.neurons, j), links+len(n.row)
 			for _, l := range n.row {
 				read[l.from] = true
@@ -52,6 +56,13 @@ func (l *layer) matrixOf(k, inputs int) (m matrix) {
 			m.lines[l.from][i] += l.weight
 		}
 	}
+	for _, line := range m.lines {
+		line = slices.Clone(line)
+		for i, w := range line {
+			line[i] = math.Abs(w)
+		}
+		m.sizes = append(m.sizes, line)
+	}
 	return m
 }
 
@@ -67,17 +78,17 @@ type multiplier struct {
 }
 
 // multiply does the work behind sum. The inputs must not lie in its memory. It declines
-// if they are all exact, since rows may then keep the sums exact too.
+// where rows are more precise: if the inputs are all exact, or are few and have a tail.
 func (p *multiplier) multiply(m matrix, inputs []form) (done bool) {
-	symbols, exact := 0, true
+	symbols, exact, tail := 0, true, false
 	p.live = p.live[:0]
 	for j, line := range m.lines {
 		if in := &inputs[j]; line != nil && !in.isZero() {
 			p.live, symbols = append(p.live, j), max(symbols, len(in.terms))
-			exact = exact && in.slack == 0 && in.spread == 0
+			exact, tail = exact && in.slack == 0 && in.spread == 0, tail || in.tail != 0
 		}
 	}
-	if exact {
+	if exact || tail && len(m.lines) < minDense {
 		return false
 	}
 	p.layOut(len(m.neurons), 2+symbols)
@@ -86,19 +97,16 @@ func (p *multiplier) multiply(m matrix, inputs []form) (done bool) {
 		live := p.live[first:min(first+panel, len(p.live))]
 		for k, j := range live {
 			copy(p.memory[p.signed.A.Index(0, k):], m.lines[j])
-			sizes := p.memory[p.sizes.A.Index(0, k):][:len(m.neurons)]
-			for i, w := range m.lines[j] {
-				sizes[i] = math.Abs(w)
-			}
+			copy(p.memory[p.sizes.A.Index(0, k):], m.sizes[j])
 			in := &inputs[j]
-			middle, radius := centred(in.span)
+			middle := in.span.Lo/2 + in.span.Hi/2
+			radius := max(in.span.Hi-middle, middle-in.span.Lo)
 			to := p.line(p.signed.B, k)
 			to[0], to[1] = in.centre, middle
 			clear(to[2+copy(to[2:], in.terms):])
 			to = p.line(p.sizes.B, k)
-			clear(to)
 			to[0] = above(in.slack+math.Abs(in.tail)+relative*(math.Abs(in.centre)+in.spread), 5)
-			to[1] = above(radius+relative*math.Abs(middle), 2)
+			to[1] = above(radius+relative*math.Abs(middle), 3)
 		}
 		p.signed.Depth, p.sizes.Depth = len(live), len(live)
 		p.stepper.Run(&p.signed, nil)
@@ -107,10 +115,11 @@ func (p *multiplier) multiply(m matrix, inputs []form) (done bool) {
 	return true
 }
 
-// sum encloses row i of the last matrix. Its terms last until the next one.
-func (p *multiplier) sum(i int) form {
+// sum sets f to row i of the last matrix. Its terms last until the next one.
+func (p *multiplier) sum(i int, f *form) {
 	signed, sizes, n := p.line(p.signed.C, i), p.line(p.sizes.C, i), len(p.live)
-	return form{centre: signed[0], terms: signed[2:p.signed.Columns], slack: above(sizes[0], n), span: around(signed[1], above(sizes[1], n))}
+	f.centre, f.tail, f.terms, f.spread = signed[0], 0, signed[2:p.signed.Columns], 0
+	f.slack, f.span = above(sizes[0], n), loosely(signed[1], above(sizes[1], n))
 }
 
 func (p *multiplier) line(m kernels.Matrix, i int) []float64 {

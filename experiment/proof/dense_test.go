@@ -49,7 +49,8 @@ func TestProductsHoldTheExactSums(t *testing.T) {
 			for j, v := range values {
 				exact = exact.Add(v.Mul(dyadic.Float(m[j][i])))
 			}
-			f := p.sum(i)
+			var f form
+			p.sum(i, &f)
 			rest := exact.Sub(dyadic.Float(f.centre))
 			for _, term := range f.terms {
 				rest = rest.Sub(dyadic.Float(term))

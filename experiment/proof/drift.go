@@ -57,7 +57,9 @@ func (d *drifter) bound(layers []layer, i int, inputs, before []form) (drifts []
 			copy(d.drifts[j:end], own)
 		}
 	}
-	for j, n := range l.neurons { // one sum serves both of a pair
+	// The two errors of a pair may be unrelated, so that both neurons are positive. Still ReLU(z + δ) − ReLU(−z + δ′)
+	// is within the larger drift of z, and the propagator uses no more than that: it never names a sum's slack.
+	for j, n := range l.neurons {
 		if n.partner != none {
 			d.drifts[j] = max(d.drifts[j], d.drifts[n.partner])
 		}

@@ -39,6 +39,12 @@ func around(centre, radius float64) interval.Interval {
 	return interval.Point(centre).Add(interval.Interval{Lo: -radius, Hi: radius})
 }
 
+// loosely is around, a last place wider and several times faster.
+func loosely(centre, radius float64) interval.Interval {
+	radius = above(radius+ulp*math.Abs(centre), 2)
+	return interval.Interval{Lo: centre - radius, Hi: centre + radius}
+}
+
 // centred returns a centre and a radius that cover a finite interval.
 func centred(a interval.Interval) (centre, radius float64) {
 	centre = a.Mid()
@@ -56,7 +62,7 @@ func (f *form) isZero() bool { return f.span.Hi == 0 && f.span.Lo == 0 && len(f.
 
 // reach is the interval that the centre, the terms and the slack allow.
 func (f *form) reach() interval.Interval {
-	return around(f.centre, above(f.spread+f.slack+math.Abs(f.tail), 2))
+	return loosely(f.centre, above(f.spread+f.slack+math.Abs(f.tail), 2))
 }
 
 func (f *form) measureSpread() {

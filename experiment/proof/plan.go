@@ -10,12 +10,12 @@ import (
 
 // plan chooses where to cut the region that was just bounded, or returns nil if it
 // is too small. No choice made here can make a bound false.
-func (b *bounder) plan(r *region, t *target, upper float64) *cut {
-	zoomHelps := t.ofNetwork > negligible*upper
+func (b *bounder) plan(r *region, e *outputError, upper, enough float64) *cut {
+	zoomHelps := e.ofNetwork > negligible*upper
 	if r.frame != nil && !zoomHelps {
 		return nil
 	}
-	if t.ofNetwork > t.ofTarget {
+	if e.ofNetwork > e.ofTarget {
 		if c := b.alongAxis(r); c != nil {
 			return c
 		}
@@ -23,7 +23,7 @@ func (b *bounder) plan(r *region, t *target, upper float64) *cut {
 			return c
 		}
 	}
-	c := b.inHalf(r, t)
+	c := b.inHalf(r, e, enough)
 	if c == nil && r.frame == nil && zoomHelps {
 		return &cut{zoom: true}
 	}
@@ -118,35 +118,51 @@ func parallel(u, v []float64, pivot int) bool {
 	return true
 }
 
-// inHalf halves the side that has the largest part in the overestimate. Every side has
-// some part, and the longer ones more, so that none is left out for ever.
-func (b *bounder) inHalf(r *region, t *target) *cut {
-	const leastPart = 0.02
-	influence := floats.Sum(b.influence)
-	var best cut
-	highest := -1.0
+// inHalf halves the side that has the largest part in the overestimate. Every side has some
+// part, and the longer ones more, so that none is left out for ever. If the halves' overestimate
+// would still be too large, they are halved too, which spares bounding them.
+func (b *bounder) inHalf(r *region, e *outputError, enough float64) *cut {
+	const (
+		leastPart, mostHalvings = 0.02, 3
+		// The overestimate falls by about this factor when all sides are halved.
+		fall = 6
+		// Above this share of enough, it leaves the true error too little room.
+		margin = 0.75
+		// A halving leaves about this share of its side's score.
+		left = 0.4
+	)
+	influence, overestimate := floats.Sum(b.influence), e.ofNetwork+e.ofTarget
+	parts, scores := make([]float64, b.dim), make([]float64, b.dim)
 	for a, side := range r.box {
-		if !inside(side.Mid(), side) {
-			continue
-		}
-		part := t.ofTarget / float64(b.dim)
-		if t.gradient != nil {
-			part = t.slopes[a].Width() / 2
+		part := e.ofTarget / float64(b.dim)
+		if e.gradient != nil {
+			part = e.slopes[a].Width()/2 + e.curvature[a]
 		}
 		if influence > 0 {
-			part += t.ofNetwork * b.influence[a] / influence
+			part += e.ofNetwork * b.influence[a] / influence
 		}
-		part /= t.ofNetwork + t.ofTarget
+		part /= overestimate
 		if r.slab != nil || !(part <= 1) {
 			part = 1
 		}
-		length := side.Width() / b.whole[a].Width()
-		if score := (part + leastPart) * math.Sqrt(math.Sqrt(length)); score > highest {
-			best, highest = cut{axis: a, at: side.Mid()}, score
+		if inside(side.Mid(), side) {
+			length := side.Width() / b.whole[a].Width()
+			parts[a], scores[a] = part, (part+leastPart)*math.Sqrt(math.Sqrt(length))+underflow
 		}
 	}
-	if highest < 0 {
+	axis := floats.MaxIdx(scores)
+	if !(scores[axis] > 0) {
 		return nil
 	}
-	return &best
+	c := &cut{axis: axis, at: r.box[axis].Mid()}
+	for range mostHalvings - 1 {
+		overestimate /= math.Pow(fall, parts[axis])
+		if !(overestimate > margin*enough) {
+			break
+		}
+		scores[axis] *= left
+		axis = floats.MaxIdx(scores)
+		c.thenHalve = append(c.thenHalve, axis)
+	}
+	return c
 }

@@ -27,21 +27,22 @@ type propagator struct {
 	dim, maxSymbols int
 	drifter         *drifter // nil if the layers say it all
 
-	// A layer's forms come after the constant 1, and last while the next is made.
-	forms   [2][]form
-	terms   [2]arena
-	symbols int
-
-	// These concern the layer that is being made.
-	sums        []form // before the ReLU
-	kept        *arena // for the terms of its forms
-	scratch     arena  // for those of its sums
-	multipliers [2]multiplier
+	// Each layer's memory lasts while the next is made.
+	memories     [2]layerMemory
+	*layerMemory        // of the layer that is being made
+	sums         []form // its neurons before the ReLU
+	symbols      int
 
 	// What the last run learnt of the neurons that may change sign in the region.
 	kinks     []kink
 	kinkTerms arena
 	influence []float64 // by coordinate: its part in their spread
+}
+
+type layerMemory struct {
+	forms       []form // the constant 1, and then the neurons
+	terms       arena
+	multipliers [2]multiplier // for each network
 }
 
 func newPropagator(m *model.Model, layers []layer, asRun bool) propagator {
@@ -84,13 +85,15 @@ func (a *arena) keep(terms []float64, n int) []float64 {
 // It fails if a neuron may be beyond float64's range.
 func (p *propagator) run(inputs []form) (outputs []form, ok bool) {
 	one := form{centre: 1, span: interval.Point(1)}
-	p.forms[1] = append(append(p.forms[1][:0], one), inputs...)
+	p.memories[1].forms = append(append(p.memories[1].forms[:0], one), inputs...)
 	p.symbols, p.kinks = p.dim, p.kinks[:0]
 	p.kinkTerms.reset()
 	clear(p.influence)
 	last := len(p.layers) - 1
 	for i := range p.layers {
-		l, previous := &p.layers[i], p.forms[1-i%2]
+		l, previous := &p.layers[i], p.memories[1-i%2].forms
+		p.layerMemory = &p.memories[i%2]
+		p.terms.reset()
 		drifts, ok := p.drifter.bound(p.layers, i, inputs, p.sums)
 		if !ok || !p.sumAll(l, previous, drifts, i < last) {
 			return nil, false
@@ -98,14 +101,12 @@ func (p *propagator) run(inputs []form) (outputs []form, ok bool) {
 		if i == last {
 			break
 		}
-		next := slices.Grow(p.forms[i%2][:0], 1+len(l.neurons))[:1+len(l.neurons)]
-		next[0], p.forms[i%2], p.kept = one, next, &p.terms[i%2]
-		p.kept.reset()
+		p.forms = slices.Grow(append(p.forms[:0], one), len(l.neurons))[:1+len(l.neurons)]
 		for j := range l.neurons {
-			p.activate(l, j, next[1:])
+			p.activate(l, j, p.forms[1:])
 		}
 		if i < last-1 { // an output takes each error only once, so none could cancel
-			p.nameRounding(next, len(l.matrices[0].neurons) > 0 || drifts != nil)
+			p.nameRounding(p.forms, len(l.matrices[0].neurons) > 0 || drifts != nil)
 		}
 	}
 	return p.sums, true
@@ -114,7 +115,6 @@ func (p *propagator) run(inputs []form) (outputs []form, ok bool) {
 // sumAll encloses a layer's neurons before their ReLU.
 func (p *propagator) sumAll(l *layer, inputs []form, drifts []float64, hidden bool) (ok bool) {
 	p.sums = slices.Grow(p.sums[:0], len(l.neurons))[:len(l.neurons)]
-	p.scratch.reset()
 	var products [2][]int // the neurons that are still to be read from each
 	for k, m := range l.matrices {
 		if p.multipliers[k].multiply(m, inputs) {
@@ -136,7 +136,7 @@ func (p *propagator) sumAll(l *layer, inputs []form, drifts []float64, hidden bo
 		case n.isSecond(j):
 			*f = p.negated(&p.sums[n.partner])
 		case len(products[k]) > 0 && products[k][0] == j:
-			*f = p.multipliers[k].sum(len(l.matrices[k].neurons) - len(products[k]))
+			p.multipliers[k].sum(len(l.matrices[k].neurons)-len(products[k]), f)
 			products[k] = products[k][1:]
 			f.widen(drift)
 			if !alone || f.span.Hi > 0 {
@@ -144,6 +144,7 @@ func (p *propagator) sumAll(l *layer, inputs []form, drifts []float64, hidden bo
 			}
 		case n.linear && drift == 0 && n.row.carries():
 			*f = inputs[n.row[0].from]
+			f.terms = p.terms.keep(f.terms, len(f.terms))
 		default:
 			*f = p.sum(n.row, inputs, drift, alone)
 		}
@@ -161,7 +162,7 @@ func (p *propagator) sum(r row, inputs []form, drift float64, onlyPositive bool)
 	if f.slack == 0 || onlyPositive && f.span.Hi <= 0 {
 		return f
 	}
-	f.terms = p.scratch.take(symbols)
+	f.terms = p.terms.take(symbols)
 	r.sumTerms(f.terms, inputs)
 	f.narrow()
 	return f
@@ -173,7 +174,7 @@ func (p *propagator) plus(a *form, sign float64, b *form) form {
 }
 
 func (p *propagator) negated(f *form) form {
-	terms := p.scratch.take(len(f.terms))
+	terms := p.terms.take(len(f.terms))
 	floats.ScaleTo(terms, -1, f.terms)
 	return form{centre: -f.centre, tail: -f.tail, slack: f.slack, terms: terms, spread: f.spread, span: f.span.Neg()}
 }
@@ -197,35 +198,36 @@ func (p *propagator) activate(l *layer, j int, forms []form) {
 		*f = p.plus(&forms[n.partner], 1, z)
 		f.span = interval.Interval{Lo: 0, Hi: z.span.Hi}
 	default:
-		*f, relaxed = p.relu(z)
+		*f = *z
+		relaxed = p.relu(f)
 	}
-	f.terms = p.kept.keep(f.terms, len(f.terms))
 	if relaxed {
 		p.name(f)
 	}
 }
 
-// relu returns ReLU(z), and whether a line and an error replaced it.
-func (p *propagator) relu(z *form) (f form, relaxed bool) {
-	if z.span.Hi <= 0 {
-		return form{}, false
+// relu applies the ReLU, and reports whether a line and an error replaced it. It leaves the old terms as they were.
+func (p *propagator) relu(f *form) (relaxed bool) {
+	if f.span.Hi <= 0 {
+		*f = form{}
+		return false
 	}
-	if z.span.Lo < 0 {
-		p.noteKink(z)
+	if f.span.Lo < 0 {
+		p.noteKink(f)
 	}
 	// Behind a steep step, or under slack that can no longer be named, the terms say little and only cost time.
-	positive, radius := interval.Interval{Lo: max(z.span.Lo, 0), Hi: z.span.Hi}, z.spread+z.slack
-	steep := z.centre+radius-max(z.centre-radius, 0) > 2*(positive.Hi-positive.Lo)
-	if steep || z.span.Lo < 0 && (len(z.terms) == 0 || p.symbols == p.maxSymbols && z.slack > z.spread) {
-		return within(positive), false
+	positive, radius := interval.Interval{Lo: max(f.span.Lo, 0), Hi: f.span.Hi}, f.spread+f.slack
+	steep := f.centre+radius-max(f.centre-radius, 0) > 2*(positive.Hi-positive.Lo)
+	if steep || f.span.Lo < 0 && (len(f.terms) == 0 || p.symbols == p.maxSymbols && f.slack > f.spread) {
+		*f = within(positive)
+		return false
 	}
-	if z.span.Lo >= 0 {
-		return *z, false
+	relaxed = f.span.Lo < 0
+	if relaxed {
+		f.terms = p.terms.keep(f.terms, len(f.terms))
+		f.rectify()
 	}
-	f = *z
-	f.terms = p.scratch.keep(z.terms, len(z.terms))
-	f.rectify()
-	return f, true
+	return relaxed
 }
 
 // name turns a form's slack into a symbol, if one is left. Slack grows with the sizes of the
@@ -233,7 +235,7 @@ func (p *propagator) relu(z *form) (f form, relaxed bool) {
 func (p *propagator) name(f *form) {
 	if p.symbols < p.maxSymbols {
 		p.symbols++
-		f.terms = p.kept.keep(f.terms, p.symbols)
+		f.terms = p.terms.keep(f.terms, p.symbols)
 		f.terms[p.symbols-1], f.spread, f.slack = f.slack, above(f.spread+f.slack, 1), 0
 	}
 }

@@ -146,16 +146,15 @@ func prove(ctx context.Context, m *model.Model, targets []*formula.Formula, set 
 
 // newBounders returns one for each thread.
 func newBounders(m *model.Model, formulas []*formula.Formula, set domain.Set, o Options) []*bounder {
-	layers, targets := layersOf(m, o.Float32), make([]target, len(formulas))
+	layers, errors := layersOf(m, o.Float32), make([]outputError, len(formulas))
 	for k, f := range formulas {
-		targets[k] = target{Formula: f, weight: o.weight(k)}
-		targets[k].taylor, _ = f.Taylor(f.Inputs(), 1) // without it, the bounds are of first order
+		errors[k] = outputError{target: newTarget(f), weight: o.weight(k)}
 	}
 	bounders := make([]*bounder, min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), batchSize))
 	for i := range bounders {
-		b := &bounder{propagator: newPropagator(m, layers, o.Float32), targets: slices.Clone(targets), whole: set.Bounds()}
-		for k := range b.targets {
-			b.targets[k].slopes = make([]interval.Interval, b.dim)
+		b := &bounder{propagator: newPropagator(m, layers, o.Float32), errors: slices.Clone(errors), whole: set.Bounds()}
+		for k := range b.errors {
+			b.errors[k].slopes = make([]interval.Interval, b.dim)
 		}
 		bounders[i] = b
 	}

@@ -33,11 +33,13 @@ type slab struct {
 
 // A cut divides a region where the coordinate axis, or else normal·x, equals at.
 // With a normal, the axis is its pivot. A zoom instead makes the box a frame.
+// The parts are then halved along each axis of thenHalve.
 type cut struct {
-	normal []float64
-	axis   int
-	at     float64
-	zoom   bool
+	normal    []float64
+	axis      int
+	at        float64
+	zoom      bool
+	thenHalve []int
 }
 
 func rootsOf(set domain.Set) []*region {
@@ -92,9 +94,16 @@ func (r *region) split() (parts []*region, ok bool) {
 		} else {
 			part.slab.side = part.slab.side.Intersect(half)
 		}
-		if part.tighten() {
-			parts = append(parts, part)
+		if !part.tighten() {
+			continue
 		}
+		if len(c.thenHalve) == 0 {
+			parts = append(parts, part)
+			continue
+		}
+		part.cut = &cut{axis: c.thenHalve[0], at: part.box[c.thenHalve[0]].Mid(), thenHalve: c.thenHalve[1:]}
+		halves, _ := part.split()
+		parts = append(parts, halves...)
 	}
 	return parts, true
 }

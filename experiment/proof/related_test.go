@@ -249,6 +249,20 @@ func TestEveryRegionBoundsRelatedNeurons(t *testing.T) {
 	})
 }
 
+// At 0, each neuron of |x| is positive by its own error.
+func TestAPairsErrorsMayAddUp(t *testing.T) {
+	const drift = 0.25
+	abs := layers(1, [][]float64{{0, 1}, {0, -1}}, [][]float64{{0, 1, 1}})
+	for _, reach := range []float64{0, 1e-3, 1} {
+		box := domain.Cube(1, -reach, reach)
+		b := newBounders(model.Of(abs), []*formula.Formula{parse("0")}, box, Options{Threads: 1, Float32: true})[0]
+		b.drifter.parts[0][0] = func([]float64) ([]float64, bool) { return []float64{drift, drift}, true }
+		if y := b.outputs(&region{box: box})[0]; !y.span.Contains(2*drift) || !formHolds(b, y, []float64{0}, dyadic.Float(2*drift)) {
+			t.Errorf("within %v of 0 the output is %+v", reach, y)
+		}
+	}
+}
+
 func TestEachOutputsBracketIsTrueWheneverItStops(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))

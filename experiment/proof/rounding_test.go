@@ -134,6 +134,7 @@ func checkSum(t *testing.T, weights []float64, inputs []valued) {
 	var forms []form
 	for j, in := range inputs {
 		exact = exact.Add(in.value.Mul(dyadic.Float(weights[j])))
+		lines.sizes = append(lines.sizes, []float64{math.Abs(weights[j])})
 		links, lines.lines, forms = append(links, link{weights[j], int32(j)}), append(lines.lines, weights[j:j+1]), append(forms, in.form)
 	}
 	f, symbols := links.sum(forms)
@@ -144,8 +145,9 @@ func checkSum(t *testing.T, weights []float64, inputs []valued) {
 	f.measureSpread()
 	checkForm(t, f, exact)
 
-	if products.multiply(lines, forms) {
-		f = products.sum(0)
+	lines.lines = append(lines.lines, make([][]float64, minDense)...) // so that tails do not turn it down
+	if products.multiply(lines, append(forms, make([]form, minDense)...)) {
+		products.sum(0, &f)
 		f.measureSpread()
 		checkForm(t, f, exact)
 	}
@@ -189,7 +191,7 @@ func TestSumsHoldTheirExactValues(t *testing.T) {
 
 func TestNamedErrorsCountInTheSpread(t *testing.T) {
 	f := atEdge(0, 0, 0.99*halfULP, 1)
-	p := propagator{symbols: 1, maxSymbols: 2, kept: new(arena)}
+	p := propagator{symbols: 1, maxSymbols: 2, layerMemory: new(layerMemory)}
 	p.name(&f.form)
 	checkForm(t, f.form, f.value)
 }
@@ -215,12 +217,12 @@ func TestAFrameKeepsWhatFloat64CannotHold(t *testing.T) {
 func TestTheLinearErrorHoldsTheError(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
 	b := bounderOf(reference.Dense(1, 1, 1), parse("x"), domain.Cube(1, -1, 1))
-	target := &b.targets[0]
-	target.gradient = []interval.Interval{interval.Point(1)}
+	target := &b.errors[0]
+	target.centre, target.gradient = domain.PointBox([]float64{0}), []interval.Interval{interval.Point(1)}
 	for range 3000 {
 		x, y := atEdge(0, 0, float64(r.IntN(2))*r.NormFloat64()), randomForm(r)
 		b.inputs, target.slopes[0] = []form{x.form}, interval.Interval{}
-		if e := b.linearError(&region{box: b.whole}, &y.form, target); !holds(e, y.value.Sub(x.value)) {
+		if e := b.linearError(&y.form, target); !holds(e, y.value.Sub(x.value)) {
 			t.Fatalf("%+v less %+v is outside %v", y, x, e)
 		}
 	}

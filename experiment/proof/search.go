@@ -53,7 +53,7 @@ type bracket struct {
 }
 
 func newSearch(bounders []*bounder, o Options) *search {
-	outputs := len(bounders[0].targets)
+	outputs := len(bounders[0].errors)
 	s := &search{Options: o, bounders: bounders, began: time.Now(), brackets: make([]bracket, outputs), enough: make([]float64, outputs), stop: Rounding}
 	s.Time, s.tree.Threads = cmp.Or(o.Time, defaultTime), len(bounders)
 	s.maxOpen = memory.Fitting(maxBytes, 1) / (256 + 48*bounders[0].dim + 8*outputs)
@@ -105,7 +105,7 @@ func (s *search) settle(r *region, all bool) (priority float64) {
 		if all || upper <= s.enough[k] {
 			s.brackets[k].settled, r.uppers[k] = max(s.brackets[k].settled, upper), 0
 		}
-		priority = max(priority, r.uppers[k]*s.bounders[0].targets[k].weight)
+		priority = max(priority, r.uppers[k]*s.bounders[0].errors[k].weight)
 	}
 	return priority
 }

@@ -134,7 +134,7 @@ func (p *propagator) excess(l *layer, j int, forms []form) (f form, relaxed bool
 	case n.isSecond(j):
 		f = p.plus(&forms[n.partner], 1, delta)
 	default:
-		own, relaxed = p.relu(&own)
+		relaxed = p.relu(&own)
 		f = p.plus(&own, -1, &forms[n.twin])
 		// A ReLU's slope is from 0 to 1, so the excess is within |Δ|/2 of Δ/2.
 		_, apart := f.split(p.dim)
