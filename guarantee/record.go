@@ -93,6 +93,8 @@ type Record struct {
 	// Scales has, for each layer, the power of two by which each neuron was divided, if the
 	// weights were bounded without being asked.
 	Scales [][]int `json:"scales,omitempty"`
+	// Stages say which layers do what. Only [Record.StagesOf] checks them against a network.
+	Stages []Stage `json:"stages,omitempty"`
 	// Chosen is set if the network was sized by an error or a budget.
 	Chosen *Choice `json:"chosen,omitempty"`
 	// Notes are sentences for a report.
@@ -122,9 +124,13 @@ func Of(n *network.Network) (*Record, error) {
 		err = g.validate(n.Inputs)
 	}
 	if err != nil {
-		return nil, refusal.Errorf("the network's %q record is damaged: %w; construct the network again, or remove that metadata key", MetaKey, err)
+		return nil, damaged(err)
 	}
 	return g, nil
+}
+
+func damaged(err error) error {
+	return refusal.Errorf("the network's %q record is damaged: %w; construct the network again, or remove that metadata key", MetaKey, err)
 }
 
 // inferKind is for the files that were saved before records had a kind.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/evalgpu/evalgpu"
 	"github.com/evalgpu/evalgpu/internal/numeral"
+	"github.com/evalgpu/evalgpu/network"
 )
 
 func convertCommand() *cobra.Command {
@@ -22,10 +23,14 @@ func convertCommand() *cobra.Command {
 			if own != nil {
 				page.row("Model", "width "+numeral.Whole(own.Width)+", depth "+numeral.Whole(own.Depth)+", "+numeral.Plural(own.Parameters, "parameter"))
 			}
-			page.row("Network", numeral.Plural(size.Inputs, "input")+", "+numeral.Plural(net.Outputs(), "output")+", width "+numeral.Whole(size.Width)+
-				", depth "+numeral.Whole(size.Depth)+", "+numeral.Plural(size.Nonzeros, "nonzero weight"))
+			page.network(size, net.Outputs())
 			page.paragraph("Saved to %s.", args[1])
 		})
 	}
 	return cmd
+}
+
+func (p *page) network(size network.Size, outputs int) {
+	p.row("Network", numeral.Plural(size.Inputs, "input")+", "+numeral.Plural(outputs, "output")+", width "+numeral.Whole(size.Width)+
+		", depth "+numeral.Whole(size.Depth)+", "+numeral.Plural(size.Nonzeros, "nonzero weight"))
 }

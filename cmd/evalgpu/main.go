@@ -117,6 +117,7 @@ var commands = []func() *cobra.Command{
 	coverCommand,
 	trainCommand,
 	convertCommand,
+	inspectCommand,
 	compareCommand,
 	regressCommand,
 	sweepCommand,

@@ -13,6 +13,8 @@ type Circuit struct {
 	inputs  []Signal
 	held    []Signal // each input as a difference of two neurons of layer 1
 	fault   error    // of a circuit that only stands behind an invalid signal
+	stages  []*stage
+	places  []int32 // each neuron's position in its own layer of the finished network, or −1
 }
 
 type neuron struct {
@@ -20,6 +22,7 @@ type neuron struct {
 	id      int
 	layer   int // 0 for an input
 	input   Signal
+	stage   *stage
 }
 
 var one = dyadic.Int(1)

@@ -28,8 +28,9 @@ func (c *Circuit) Finish(outputs ...Signal) (*network.Network, error) {
 
 	net := &network.Network{Inputs: len(c.inputs)}
 	column := make([]int32, len(c.neurons)) // each neuron's place in the previous layer
+	c.places = slices.Repeat([]int32{-1}, len(c.neurons))
 	for i := range c.inputs {
-		column[i] = int32(i)
+		column[i], c.places[i] = int32(i), int32(i)
 	}
 	for layer := 1; layer <= depth+1; layer++ {
 		rows := outputs
@@ -49,6 +50,9 @@ func (c *Circuit) Finish(outputs ...Signal) (*network.Network, error) {
 		net.Layers = append(net.Layers, matrix)
 		for i, n := range layers[layer] {
 			column[n.id] = int32(i)
+			if n.layer == layer {
+				c.places[n.id] = int32(i)
+			}
 		}
 	}
 	return net, nil

@@ -18,21 +18,42 @@ const deepestScale = 256
 // that is needed, and adds layers of gain that undo what is left. The width grows
 // by at most 1, and outputs keep their bits in float64 unless something underflows.
 func BoundWeights(net *network.Network, limit float64) (*network.Network, error) {
-	bounded, _, err := Rescale(net, limit)
-	return bounded, err
+	r, err := Rescale(net, limit)
+	return r.Network, err
 }
 
-// Rescale is [BoundWeights] that also returns, for each layer, the exponent of the power of two
-// by which each neuron is divided. Those are nil if the weights were within the limit already.
-func Rescale(net *network.Network, limit float64) (*network.Network, [][]int, error) {
+// A Rescaling is a network with bounded weights.
+type Rescaling struct {
+	Network *network.Network
+	// Scales has, for each layer, the exponent of the power of two by which
+	// each neuron is divided. It is nil if the weights were within the limit already.
+	Scales [][]int
+	// layers has the new number of each hidden layer, and added the neurons that now come before its own.
+	layers, added []int
+}
+
+// Place returns where a hidden neuron has gone, and its scale. Layers count from 1.
+func (r Rescaling) Place(layer, neuron int) (newLayer, newNeuron, scale int) {
+	if layer < 1 || layer > len(r.layers) {
+		return layer, neuron, 0
+	}
+	newLayer, newNeuron = r.layers[layer-1], neuron+r.added[layer-1]
+	if scales := r.Scales[newLayer-1]; newNeuron >= 0 && newNeuron < len(scales) {
+		scale = scales[newNeuron]
+	}
+	return newLayer, newNeuron, scale
+}
+
+// Rescale is [BoundWeights] that also says what became of each neuron.
+func Rescale(net *network.Network, limit float64) (r Rescaling, err error) {
 	if err := cmp.Or(CheckWeightLimit(limit), net.Validate()); err != nil {
-		return nil, nil, err
+		return r, err
 	}
 	b := bounder{gain: math.Ilogb(limit), scales: make([]int, net.Inputs)}
 	b.net = &network.Network{Inputs: net.Inputs, WordBits: net.WordBits}
 	if net.Size().MaxWeight <= limit {
 		b.net.Layers = net.Layers
-		return b.net, b.all, nil
+		return Rescaling{Network: b.net}, nil
 	}
 	layers := net.Layers
 	if len(layers) == 1 { // inputs cannot be amplified, so pass them through neurons
@@ -41,7 +62,7 @@ func Rescale(net *network.Network, limit float64) (*network.Network, [][]int, er
 		outputs[0] = outputs[0].After(1)
 		deeper, err := c.Finish(outputs...)
 		if err != nil {
-			return nil, nil, err
+			return r, err
 		}
 		layers = deeper.Layers
 	}
@@ -49,18 +70,20 @@ func Rescale(net *network.Network, limit float64) (*network.Network, [][]int, er
 	if slices.ContainsFunc(output.Bias.Values, func(v float64) bool { return b.excess(v, output.Bias.Limbs) > 0 }) {
 		hidden[len(hidden)-1], output = biasAsNeuron(hidden[len(hidden)-1], output)
 	}
-	for _, layer := range hidden {
+	for i, layer := range hidden {
 		if len(b.scales) > 0 && slices.Max(b.scales) > deepestScale {
 			b.amplify(make([]int, len(b.scales)))
 		}
 		b.add(layer, b.leastScales(layer))
+		r.layers, r.added = append(r.layers, len(b.all)), append(r.added, layer.Outputs()-layers[i].Outputs())
 	}
 	b.amplify(b.scalesFor(output))
 	b.add(output, make([]int, output.Outputs()))
 	if b.lossy {
-		return nil, nil, refusal.Errorf("the weights span too many powers of two to be bounded by %g; allow larger ones", limit)
+		return Rescaling{}, refusal.Errorf("the weights span too many powers of two to be bounded by %g; allow larger ones", limit)
 	}
-	return b.net, b.all, nil
+	r.Network, r.Scales = b.net, b.all
+	return r, nil
 }
 
 // CheckWeightLimit refuses a limit that [BoundWeights] cannot meet.

@@ -53,12 +53,17 @@ func (m Memory) Recall(key Signal) (values []Signal, found Signal) {
 		}
 	}
 	if m.Packing == 1 {
-		return ranges.Find(key, m.Slabs)
+		values, found = ranges.Find(key, m.Slabs)
+		circuit.Mark("lookup", append(slices.Clip(values), found)...)
+		return values, found
 	}
 	ranges.Columns = append(ranges.Columns, numbers(ranges.Lo))
 	words, _ := ranges.Find(key, m.Slabs)
+	circuit.Mark("lookup", words...)
 	offset := relu(key.Sub(words[len(fields)]).Add(circuit.Int(m.firstOffset())))
-	return m.decode(offset, words[:len(fields)], lengths, alphabets)
+	values, found = m.decode(offset, words[:len(fields)], lengths, alphabets)
+	circuit.Mark("bit extraction", append(slices.Clip(values), found)...)
+	return values, found
 }
 
 // digits returns how many a field has in a gapped word, or 0 for integer words. A shorter

@@ -46,5 +46,8 @@ func (w *Walks) Read(table Table, row, column, k Signal, group int) Signal {
 		return circuit.Invalid("each run of a walk has from 1 to Length entries")
 	}
 	run := table.Read(row, column, w.first, w.ups, w.downs)
-	return AddBits(run[0], run[1], run[2], k, w.Length-1, group)
+	circuit.Mark("lookup", run...)
+	entry := AddBits(run[0], run[1], run[2], k, w.Length-1, group)
+	circuit.Mark("bit extraction", entry)
+	return entry
 }

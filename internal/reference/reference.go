@@ -14,6 +14,11 @@ import (
 
 // Exact returns the network's outputs at x, without rounding.
 func Exact(net *network.Network, x []float64) []dyadic.Number {
+	return ExactLayers(net, x)[len(net.Layers)]
+}
+
+// ExactLayers returns the inputs, and then the values of each layer.
+func ExactLayers(net *network.Network, x []float64) (all [][]dyadic.Number) {
 	values := make([]dyadic.Number, len(x))
 	for i := range x {
 		values[i] = dyadic.Float(x[i])
@@ -31,9 +36,9 @@ func Exact(net *network.Network, x []float64) []dyadic.Number {
 				next[row] = sum
 			}
 		}
-		values = next
+		all, values = append(all, values), next
 	}
-	return values
+	return append(all, values)
 }
 
 // Float64 returns the outputs by the rule that every backend follows: a neuron

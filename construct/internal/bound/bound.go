@@ -42,6 +42,8 @@ type Search struct {
 	// WideGap takes the place of Gap after Patience splits, if that is not 0.
 	WideGap  float64
 	Patience int
+	// Wanted, if not 0, ends the search once a witness shows that no bound can be so low.
+	Wanted float64
 
 	tree      branch.Search[Region, Witness]
 	seen      float64
@@ -118,7 +120,7 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 		GoodEnough: s.GoodEnough,
 		Branch:     split,
 		BatchSize: func() int {
-			if spent >= s.Splits || unbounded != nil {
+			if spent >= s.Splits || unbounded != nil || s.Wanted != 0 && s.seen > s.Wanted {
 				return 0
 			}
 			progress.Report(ctx, stage, int64(spent), int64(s.Splits))

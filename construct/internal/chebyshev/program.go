@@ -3,13 +3,16 @@ package chebyshev
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/gadget"
+	"github.com/evalgpu/evalgpu/construct/internal/classical"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
+	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -228,20 +231,20 @@ func (v *value) lift(errs map[*value]float64) (lift float64) {
 }
 
 // network has one fold in a layer, which takes the fewest weights, or more if the depth asks for it.
-func (p *program) network(ctx context.Context, within method.Shape) (net *network.Network, err error) {
+func (p *program) network(ctx context.Context, within method.Shape) (net *network.Network, stages []guarantee.Stage, err error) {
 	const mostPerLayer = 4
 	for perLayer := 1; perLayer <= mostPerLayer && ctx.Err() == nil; perLayer++ {
-		if net, err = p.write(perLayer); err != nil || within == (method.Shape{}) {
+		if net, stages, err = p.write(perLayer); err != nil || within == (method.Shape{}) {
 			break
 		}
 		if size := net.Size(); size.Depth <= within.Depth || size.Width > within.Width {
 			break
 		}
 	}
-	return net, cmp.Or(ctx.Err(), err)
+	return net, stages, cmp.Or(ctx.Err(), err)
 }
 
-func (p *program) write(foldsPerLayer int) (*network.Network, error) {
+func (p *program) write(foldsPerLayer int) (*network.Network, []guarantee.Stage, error) {
 	c, x := circuit.New(len(p.box))
 	signals, errs := make(map[*value]circuit.Signal, len(p.values)), p.errors()
 	combine := func(factors []factor) circuit.Signal {
@@ -264,10 +267,20 @@ func (p *program) write(foldsPerLayer int) (*network.Network, error) {
 		z = circuit.Sum(append(terms, gadget.Squares(squares, foldsPerLayer, dyadic.Float(v.lift(errs))))...)
 		signals[v] = gadget.Lifted(z, v.scale)
 	}
+	for axis := range p.box {
+		var polynomials []circuit.Signal
+		for _, key := range slices.SortedFunc(maps.Keys(p.known), func(a, b [2]int) int { return a[1] - b[1] }) {
+			if key[0] == axis {
+				polynomials = append(polynomials, signals[p.known[key]])
+			}
+		}
+		circuit.Mark("Chebyshev polynomials", polynomials...)
+	}
 	// The constant comes last, so that a large one is rounded only once.
 	constant := circuit.Float(p.result.constant)
 	if math.Abs(p.result.constant) > math.Ldexp(1, p.result.scale) {
 		z = gadget.Lifted(z.Sub(constant), p.result.scale).Add(constant)
 	}
-	return c.Finish(z.RoundBias())
+	circuit.Mark("sums and products", z)
+	return classical.Finish(c, z.RoundBias())
 }

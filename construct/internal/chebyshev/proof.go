@@ -150,7 +150,7 @@ func (t tensor) largest(box domain.Box) (bound float64, at []float64) {
 			fine[axis] = max(1, times*(n-1))
 			matrices[axis], slack = vandermonde(roots(fine[axis]), n), slack*math.Cos(math.Pi/2*float64(n-1)/float64(fine[axis]))
 		}
-		if volume(fine) <= mostFine {
+		if volume(fine) <= mostFine/math.Pow(8, float64(min(times, 5)-2)) { // a finer grid is only worth a little work
 			t = coefficients.times(matrices)
 			bound = min(bound, floats.Norm(t.values, math.Inf(1))/slack)
 			break

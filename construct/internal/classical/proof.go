@@ -92,13 +92,16 @@ func (s *series) bound(ctx context.Context, a *Approximant, wanted float64) (flo
 	if p.Prover, err = a.Prover(ctx, target); err != nil {
 		return 0, err
 	}
-	search := bound.Search{Gap: p.Gap, Floor: max(a.Drift/8, s.Floor()/2), Splits: endurance * p.Patience, Patience: p.Patience, WideGap: wideGap}
+	search := bound.Search{Gap: p.Gap, Floor: max(a.Drift/8, s.Floor()/2), Splits: endurance * p.Patience, Patience: p.Patience, WideGap: wideGap, Wanted: wanted - a.Drift}
 	for _, w := range witnesses {
 		search.See(w)
 	}
 	result, err := p.run(ctx, &search, s.request.Problem.Set)
 	if err != nil {
 		return 0, err
+	}
+	if seen = result.Witnesses[0].Error; seen+a.Drift > wanted {
+		return margin*seen + a.Drift, nil
 	}
 	result.Upper = interval.Point(result.Upper).Add(interval.Point(a.Drift)).Hi
 	method.RecordBounds(&a.Record, result, formula.Interval{}, formula.Interval{})

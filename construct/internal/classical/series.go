@@ -4,10 +4,12 @@ package classical
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/piecewise"
 	"github.com/evalgpu/evalgpu/construct/internal/sizing"
@@ -38,9 +40,15 @@ type Approximant struct {
 	// Drift is a proved bound on the network's distance from the function, on the set.
 	Drift float64
 	// Network may go by the shape to trade width for depth. It computes the same function for all.
-	Network func(ctx context.Context, within method.Shape) (*network.Network, error)
+	Network func(ctx context.Context, within method.Shape) (*network.Network, []guarantee.Stage, error)
 	// Prover prepares the proof of the function's distance from the target. It is nil if the function is the target.
 	Prover func(ctx context.Context, target *formula.Formula) (*Prover, error)
+}
+
+// Finish returns a circuit's network and its stages.
+func Finish(c *circuit.Circuit, output circuit.Signal) (*network.Network, []guarantee.Stage, error) {
+	net, err := c.Finish(output)
+	return net, c.Stages(), err
 }
 
 // Rungs say how a budget chooses among a family's sizes.
@@ -106,13 +114,17 @@ func (s *series) Shapes(k int) []method.Shape {
 }
 
 // MayFit lays out real networks, in a galloping search over the rungs. At the first rung where two budgets
-// differ the larger goes on upwards, so it never ends lower. The first rung is always tried, for its refusal.
+// differ the larger goes on upwards, so it never ends lower. A first rung that is refused counts, so that Build reports it.
 func (s *series) MayFit(k int, within method.Shape) bool {
 	if _, known := s.largest[within]; !known {
 		rungs := s.Rungs(s.Finest(sizing.BudgetEffort))
 		fits := func(i int) bool {
 			_, _, err := s.layOut(s.ctx, rungs[i], within)
 			return err == nil
+		}
+		if _, _, err := s.layOut(s.ctx, rungs[0], within); errors.Is(err, method.ErrNoLayout) {
+			s.largest[within] = 0
+			return false
 		}
 		low, stride := 0, 1
 		for low+stride < len(rungs) && fits(low+stride) {
@@ -133,7 +145,8 @@ func (s *series) layOut(ctx context.Context, k int, within method.Shape) (*Appro
 }
 
 func (s *series) network(ctx context.Context, a *Approximant, within method.Shape) (*network.Network, error) {
-	net, err := a.Network(ctx, within)
+	net, stages, err := a.Network(ctx, within)
+	a.Record.Stages = stages
 	if err == nil {
 		net, err = method.Conform(&a.Record, net, s.request.Options)
 	}

@@ -53,7 +53,7 @@ func (p *plan) join(ctx context.Context, l int) (*method.Result, error) {
 	}
 	// A value gets neurons of its own. Otherwise its weights would be multiplied by the
 	// next grid's, and the products would not fit in float64.
-	held, bits := map[int]circuit.Signal{}, 0
+	held, parts, bits := map[int]circuit.Signal{}, map[string][]guarantee.Stage{}, 0
 	for i, s := range p.steps {
 		progress.Report(ctx, "joining the components", int64(i), int64(len(p.steps)))
 		if s.plan == nil {
@@ -77,12 +77,20 @@ func (p *plan) join(ctx context.Context, l int) (*method.Result, error) {
 		biases[s.number] = dyadic.Sum(net.Layers[len(net.Layers)-1].Bias.At(0))
 		sources[s.number] = circuit.Apply(net, x)[0].Sub(circuit.Const(biases[s.number]))
 		bits = max(bits, net.WordBits)
+		circuit.Mark(s.Name, signal(s.number))
+		for _, inner := range g.Stages {
+			start := circuit.Latest(x...)
+			parts[s.Name] = append(parts[s.Name], guarantee.Stage{Name: s.Name + ": " + inner.Name, First: start + inner.First, Last: start + inner.Last})
+		}
 	}
 	net, err := c.Finish(signal(len(p.values) - 1))
 	if err != nil {
 		return nil, err
 	}
 	net.WordBits = bits
+	for _, stage := range c.Stages() {
+		record.Stages = append(append(record.Stages, stage), parts[stage.Name]...)
+	}
 	method.State(record, func() method.Class { return p.class(record.N, l) })
 	net, err = method.Conform(record, net, p.Options)
 	return &method.Result{Network: net, Guarantee: record}, err

@@ -46,7 +46,7 @@ func Build(ctx context.Context, p problem.Problem, o method.Options) (*method.Re
 		return nil, err
 	}
 	partition.NoteRamp(g, o.Ramp)
-	net, err := assemble(ctx, &g.Grid, plan, table)
+	net, err := assemble(ctx, g, plan, table)
 	if err != nil {
 		return nil, err
 	}
@@ -108,12 +108,12 @@ func rampForLp(g *guarantee.Record, p float64, top int, plan layout) int {
 	return max(narrowest, min(partition.UsualRamp, int(wanted)))
 }
 
-func assemble(ctx context.Context, grid *guarantee.Grid, plan layout, table *method.Levels) (*network.Network, error) {
+func assemble(ctx context.Context, g *guarantee.Record, plan layout, table *method.Levels) (*network.Network, error) {
 	longest := max(plan.entries-1, whole.Bits(table.Top)+1)
 	if longest > plan.wordLimit {
 		return nil, refusal.Errorf("the target takes %d levels, which do not fit words of %d bits; allow %d bits", table.Top+1, plan.wordLimit, whole.Bits(table.Top)+1)
 	}
-	walks := walks(table, plan)
+	grid, walks := &g.Grid, walks(table, plan)
 	c, x := circuit.New(len(grid.Scale))
 	var values, gates []circuit.Signal
 	for _, y := range partition.Views(grid, partition.Scaled(grid, x)) {
@@ -123,13 +123,15 @@ func assemble(ctx context.Context, grid *guarantee.Grid, plan layout, table *met
 		y = along(y, plan.axes)
 		values = append(values, plan.read(walks, y, grid.RampExponent()))
 		gates = append(gates, partition.Gate(grid, y, 0))
+		circuit.Mark("gate", gates[len(gates)-1])
 	}
 	level := partition.Join(grid.Smoothing, values, gates, dyadic.Int(table.Top))
+	circuit.Mark("join", level)
 	net, err := c.Finish(level.Mul(dyadic.Float(table.Step)).Add(circuit.Float(table.Low)))
 	if err != nil {
 		return nil, err
 	}
-	net.WordBits = partition.BitsNeeded(grid, max(longest, whole.Bits(plan.words)))
+	net.WordBits, g.Stages = partition.BitsNeeded(grid, max(longest, whole.Bits(plan.words))), c.Stages()
 	return net, nil
 }
 
@@ -137,11 +139,15 @@ func assemble(ctx context.Context, grid *guarantee.Grid, plan layout, table *met
 func (p layout) read(walks *gadget.Walks, y []circuit.Signal, ramp int) circuit.Signal {
 	reals := gadget.Stair{Radix: p.radix, Ramp: ramp}
 	var line circuit.Signal
-	for _, coordinate := range y[:p.dim-1] {
-		line = line.Times(p.k).Add(reals.Floor(coordinate, p.k))
+	cell := make([]circuit.Signal, p.dim)
+	for i, coordinate := range y[:p.dim-1] {
+		cell[i] = reals.Floor(coordinate, p.k)
+		line = line.Times(p.k).Add(cell[i])
 	}
 	wordInLine, rest := reals.Divide(y[p.dim-1], p.wordsPerLine, dyadic.Int(p.entries))
 	entry := reals.Floor(rest, p.entries)
+	cell[p.dim-1] = wordInLine.Times(p.entries).Add(entry)
+	circuit.Mark("staircase", cell...)
 	word := circuit.Own(line.Times(p.wordsPerLine).Add(wordInLine))
 
 	integers := gadget.Stair{Radix: p.radix, Ramp: gadget.Integers}

@@ -41,7 +41,7 @@ func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 	return classical.Series(ctx, r, classical.Rungs{Parts: 1, LeastShare: 1}, only{&classical.Approximant{
 		Record:  guarantee.Record{Kind: guarantee.Exact, Theorem: guarantee.Theorem{Name: "The formula itself"}, Cells: int64(len(parts) - 1)},
 		Drift:   drift,
-		Network: func(context.Context, method.Shape) (*network.Network, error) { return net, nil },
+		Network: func(context.Context, method.Shape) (*network.Network, []guarantee.Stage, error) { return net, nil, nil },
 	}, net.Size().Nonzeros}), nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/lemma"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
@@ -50,7 +51,7 @@ func Build(ctx context.Context, p problem.Problem, values int) (*network.Network
 		net, err := lemma.PiecewiseLinear(nodes.Points.Coordinates, nodes.Labels)
 		return net, nodes, err
 	}
-	net, err := finest.join(ctx, nodes)
+	net, _, err := finest.join(ctx, nodes)
 	return net, nodes, err
 }
 
@@ -63,18 +64,19 @@ func (m *mesh) sample(ctx context.Context, p problem.Problem) (nodes *domain.Tab
 // join builds Σ f(v)·hat(y − v) over the nodes v, where hat(u) = relu(1 − up − down)
 // for up = max(0, u₁, …, u_d) and down = max(0, −u₁, …, −u_d). Nodes with the same first
 // coordinates share the maxima over those.
-func (m *mesh) join(ctx context.Context, nodes *domain.Table) (*network.Network, error) {
+func (m *mesh) join(ctx context.Context, nodes *domain.Table) (*network.Network, []guarantee.Stage, error) {
 	dim := len(m.Scale)
 	c, x := circuit.New(dim)
 	y := partition.Scaled(&m.Grid, x)
 	for i := range y {
 		y[i] = gadget.Clamp(y[i], circuit.Int(m.K))
 	}
+	circuit.Mark("grid coordinates", y...)
 	up, down := make([]circuit.Signal, dim+1), make([]circuit.Signal, dim+1)
 	terms := make([]circuit.Signal, len(m.nodes))
 	for n, v := range m.nodes {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		shared := 0
 		for n > 0 && v[shared] == m.nodes[n-1][shared] {
@@ -86,5 +88,10 @@ func (m *mesh) join(ctx context.Context, nodes *domain.Table) (*network.Network,
 		}
 		terms[n] = circuit.ReLU(circuit.Int(1).Sub(up[dim]).Sub(down[dim])).Mul(dyadic.Float(nodes.Labels[n]))
 	}
-	return c.Finish(circuit.Sum(terms...))
+	return finish(c, "hat functions", circuit.Sum(terms...))
+}
+
+func finish(c *circuit.Circuit, stage string, sum circuit.Signal) (*network.Network, []guarantee.Stage, error) {
+	circuit.Mark(stage, sum)
+	return classical.Finish(c, sum)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/poly"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -104,14 +105,14 @@ func (p polyline) approximant(sampled int) (*classical.Approximant, error) {
 }
 
 // network has one hidden layer if that fits. Otherwise each layer has as many hinges as fit beside x and the sum so far.
-func (h *hinges) network(_ context.Context, within method.Shape) (*network.Network, error) {
+func (h *hinges) network(_ context.Context, within method.Shape) (*network.Network, []guarantee.Stage, error) {
 	const carried = 4
 	perLayer := len(h.turns)
 	if !within.Holds(method.Shape{Width: perLayer, Depth: 1}) {
 		perLayer = within.Width - carried
 	}
 	if perLayer < 1 || !within.Holds(method.Shape{Depth: len(h.turns) / perLayer}) {
-		return nil, method.ErrNoLayout
+		return nil, nil, method.ErrNoLayout
 	}
 	c, x := circuit.New(1)
 	var terms []circuit.Signal
@@ -121,7 +122,7 @@ func (h *hinges) network(_ context.Context, within method.Shape) (*network.Netwo
 		}
 		terms = append(terms, circuit.ReLU(x[0].Sub(circuit.Float(h.x[i])).After(i/perLayer)).Mul(dyadic.Float(turn)))
 	}
-	return c.Finish(circuit.Sum(terms...).Add(circuit.Float(h.y[0])))
+	return finish(c, "hinges", circuit.Sum(terms...).Add(circuit.Float(h.y[0])))
 }
 
 func (h *hinges) prover(_ context.Context, target *formula.Formula) (*classical.Prover, error) {
@@ -129,7 +130,7 @@ func (h *hinges) prover(_ context.Context, target *formula.Formula) (*classical.
 	if err != nil {
 		return nil, err
 	}
-	p := &classical.Prover{Gap: 0.02, Patience: max(1<<14, 8*len(h.x))}
+	p := &classical.Prover{Gap: 0.02, Patience: max(1<<14, 4*len(h.x))}
 	for i := range h.turns {
 		p.Pieces = append(p.Pieces, domain.Box{{Lo: h.x[i], Hi: h.x[i+1]}}.Pieces()...)
 	}

@@ -100,8 +100,10 @@ func (u uniform) Make(ctx context.Context, k int) (*classical.Approximant, error
 	}
 	return &classical.Approximant{
 		Record: record(len(m.nodes), len(m.nodes)), Side: k,
-		At:      func(x []float64) float64 { return m.at(x, value) },
-		Network: func(ctx context.Context, _ method.Shape) (*network.Network, error) { return m.join(ctx, nodes) },
+		At: func(x []float64) float64 { return m.at(x, value) },
+		Network: func(ctx context.Context, _ method.Shape) (*network.Network, []guarantee.Stage, error) {
+			return m.join(ctx, nodes)
+		},
 		Prover: func(_ context.Context, target *formula.Formula) (*classical.Prover, error) {
 			return m.prover(target, nodes, value)
 		},

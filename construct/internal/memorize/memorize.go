@@ -54,12 +54,14 @@ func Build(ctx context.Context, table *domain.Table, resolution float64, o metho
 		return nil, err
 	}
 	c, x := circuit.New(table.Points.Dims)
-	level, _ := memory.Recall(line.key(x))
+	key := line.key(x)
+	circuit.Mark("projection", key)
+	level, _ := memory.Recall(key)
 	net, err := c.Finish(level[0].Mul(dyadic.Float(labels.Step)).Add(circuit.Float(labels.Low)))
 	if err != nil {
 		return nil, err
 	}
-	net.WordBits, g.Cells = memory.WordBits(), int64(len(line.keys))
+	net.WordBits, g.Cells, g.Stages = memory.WordBits(), int64(len(line.keys)), c.Stages()
 	bits := g.Layout.KeyBits + whole.Bits(labels.Top)
 	method.State(g, func() method.Class { return method.MemoryClass(g.N, g.L, table.Points.Dims, bits) })
 	if net, err = method.Conform(g, net, o); err != nil {

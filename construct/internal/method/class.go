@@ -129,18 +129,22 @@ func boundWeights(g *guarantee.Record, net *network.Network, o Options, allowed 
 	if before.MaxWeight <= limit {
 		return net, before, nil
 	}
-	bounded, scales, err := circuit.Rescale(net, limit)
+	rescaled, err := circuit.Rescale(net, limit)
 	if err != nil && asked {
 		return nil, before, err
 	}
+	bounded := rescaled.Network
 	after := bounded.Size()
 	switch {
 	case bounded == nil, !asked && ShapeOf(after) != ShapeOf(before): // bounding would not be free
 		return net, before, nil
 	case !asked:
-		g.Scales = scales
+		g.Scales = rescaled.Scales
 	case !o.Strict && after.Depth > before.Depth:
 		Note(g, "Keeping the weights within %g takes %d more layers.", limit, after.Depth-before.Depth)
+	}
+	for i, stage := range g.Stages {
+		g.Stages[i] = stage.Moved(rescaled.Place)
 	}
 	return bounded, after, nil
 }

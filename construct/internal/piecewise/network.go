@@ -35,6 +35,7 @@ func Build(ctx context.Context, g *guarantee.Record, p *Table, o method.Options)
 	for i, y := range scaled {
 		lifted[i] = gadget.Clamp(y.Add(circuit.Float(0.5)), circuit.Int(grid.K+1))
 	}
+	inTargetUnits := func(z circuit.Signal) circuit.Signal { return z.Shift(unit).Add(circuit.Float(p.Values.Lo)) }
 	var values, gates []circuit.Signal
 	bits := 0
 	for j, y := range partition.Views(grid, scaled) {
@@ -57,6 +58,7 @@ func Build(ctx context.Context, g *guarantee.Record, p *Table, o method.Options)
 			cell[i] = stair.Floor(y[i], grid.K)
 			h.T = append(h.T, circuit.Own(lifted[i].Add(circuit.Float(grid.Offsets[j][i])).Sub(cell[i])).Sub(circuit.Int(1)))
 		}
+		circuit.Mark("staircase", slices.Concat(cell, h.T[:len(h.T)*min(p.Basis.Degree, 1)])...)
 		fields, found := memory.Recall(keys.key(cell))
 		for i, field := range fields {
 			h.Coefficients = append(h.Coefficients, field.Add(circuit.Float(least[i])).Shift(p.Quantum-unit))
@@ -64,16 +66,19 @@ func Build(ctx context.Context, g *guarantee.Record, p *Table, o method.Options)
 			h.Sizes = append(h.Sizes, math.Ldexp(largest, p.Quantum-unit))
 		}
 		value, _ := h.Evaluate(0, math.Ldexp(p.Budget, -unit))
+		circuit.Mark("polynomial", inTargetUnits(value))
 		// On a ramp found is garbage, so it must not be able to open the gate.
 		missing := circuit.ReLU(circuit.Int(1).Sub(found))
 		values, gates = append(values, value), append(gates, circuit.Own(missing.Add(partition.Gate(grid, y, folds))))
+		circuit.Mark("gate", gates[j])
 	}
 	top := partition.Join(grid.Smoothing, values, gates, dyadic.Float(span).Shift(-unit))
-	net, err := c.Finish(top.Shift(unit).Add(circuit.Float(p.Values.Lo)))
+	circuit.Mark("join", inTargetUnits(top))
+	net, err := c.Finish(inTargetUnits(top))
 	if err != nil {
 		return nil, err
 	}
-	net.WordBits = bits
+	net.WordBits, g.Stages = bits, c.Stages()
 	return net, nil
 }
 

@@ -61,7 +61,7 @@ func (r *Request) record(ctx context.Context, found *candidate) (*method.Result,
 	}
 	var notes []string
 	if g.Chosen.K > 0 || !r.Named {
-		notes = append(notes, r.describe(g))
+		notes = append(notes, r.describe(g, found.Nonzeros))
 	}
 	if r.Error == 0 && g.Kind != guarantee.Exact && g.Kind != guarantee.Composed && found.K == found.Finest(BudgetEffort) {
 		notes = append(notes, "No budget gives that method a smaller error: the search ends at float64's floor, or at the cost of about a million weights.")
@@ -70,7 +70,7 @@ func (r *Request) record(ctx context.Context, found *candidate) (*method.Result,
 	return method.Seal(g, result.Network)
 }
 
-func (r *Request) describe(g *guarantee.Record) string {
+func (r *Request) describe(g *guarantee.Record, nonzeros int) string {
 	request := fmt.Sprintf("width %d and depth %d", r.Width, r.Depth)
 	if r.Error != 0 {
 		request = fmt.Sprintf("an error of at most %g", r.Error)
@@ -95,6 +95,9 @@ func (r *Request) describe(g *guarantee.Record) string {
 	}
 	if second.Forecast {
 		cost = "a forecast of " + strings.TrimPrefix(cost, "an error of ")
+	}
+	if second.Forecast && r.Error != 0 && second.Nonzeros < nonzeros {
+		cost += ", which was too close to be worth building"
 	}
 	return fmt.Sprintf("%s. The runner-up is the %s method, with %s.", text, second.Method, cost)
 }

@@ -128,7 +128,7 @@ func (c *candidate) toBeat(other family, wanted float64) float64 {
 	switch {
 	case c == nil:
 		return math.Inf(1)
-	case c.isClassical() && !other.isClassical(): // their forecasts may be too high
+	case c.Kind != other.Kind && (c.isClassical() || other.isClassical()):
 		return float64(c.Nonzeros)
 	case !c.isLike(other):
 		return worthwhile * float64(c.Nonzeros)

@@ -12,6 +12,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/partition"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -150,16 +151,17 @@ func (b *branch) setInnerFolds(budget float64) (worst float64) {
 type writer struct {
 	*plan
 	y, monomials []circuit.Signal
-	trapezoids   map[[2]int]circuit.Signal
+	trapezoids   [][]circuit.Signal // by axis and position, once they are needed
 }
 
-func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, error) {
+func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, []guarantee.Stage, error) {
 	c, x := circuit.New(len(p.box))
-	w := writer{plan: p, y: partition.Scaled(&p.grid, x), monomials: []circuit.Signal{circuit.Int(1)}, trapezoids: map[[2]int]circuit.Signal{}}
+	w := writer{plan: p, y: partition.Scaled(&p.grid, x), monomials: []circuit.Signal{circuit.Int(1)}, trapezoids: make([][]circuit.Signal, len(x))}
 	// The monomials are in (y − K/2)/2^radius, which is below 8/9. So with their errors they stay within ±1.
 	for i := range w.y {
 		w.y[i] = circuit.ReLU(w.y[i])
 	}
+	circuit.Mark("grid coordinates", w.y...)
 	for _, term := range p.basis.Terms[1:] {
 		t := w.y[term.Axis].Sub(circuit.Float(float64(p.grid.K) / 2)).Shift(-p.radius)
 		if term.Order > 1 {
@@ -168,11 +170,16 @@ func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, e
 		}
 		w.monomials = append(w.monomials, t)
 	}
-	deviation := w.deviation(ctx, p.root)
+	circuit.Mark("monomials", w.monomials[1:]...)
+	sum := w.deviation(ctx, p.root).Add(circuit.Float(p.root.mid)).RoundBias()
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return c.Finish(deviation.Add(circuit.Float(p.root.mid)).RoundBias())
+	for _, along := range w.trapezoids {
+		circuit.Mark("partition of unity", along...)
+	}
+	circuit.Mark("polynomials and products", sum)
+	return classical.Finish(c, sum)
 }
 
 // deviation returns a branch's value less its mid. Only what varies about a child's mid takes a product.
@@ -203,9 +210,12 @@ func (w *writer) deviation(ctx context.Context, b *branch) circuit.Signal {
 }
 
 func (w *writer) trapezoid(axis, position int) circuit.Signal {
-	key := [2]int{axis, position}
-	if _, ok := w.trapezoids[key]; !ok {
-		w.trapezoids[key] = gadget.Hot(w.y[axis].Times(3), circuit.Int(3*position-1), circuit.Int(3*position+1))
+	if w.trapezoids[axis] == nil {
+		w.trapezoids[axis] = make([]circuit.Signal, w.grid.K+1)
 	}
-	return w.trapezoids[key]
+	psi := &w.trapezoids[axis][position]
+	if psi.Layer() == 0 {
+		*psi = gadget.Hot(w.y[axis].Times(3), circuit.Int(3*position-1), circuit.Int(3*position+1))
+	}
+	return *psi
 }
