@@ -27,6 +27,9 @@ type CPU struct {
 	run32 func(tape *Tape, memory []float32)
 
 	spin64, spin32 func(rounds int)
+
+	// columns does up to n numbers, a positive multiple of mapLanes.
+	columns func(f int, dst, x, y, z *float64, n int) (done int)
 }
 
 // On names the machine in a report, when it runs on so many threads.
@@ -36,7 +39,7 @@ func (c CPU) On(threads int) string {
 
 // CPUs returns the machines that run here, fastest first.
 func CPUs() []CPU {
-	return append(vectorCPUs(), CPU{"go", portableSlotBytes, runPortable[float64], runPortable[float32], nil, nil})
+	return append(vectorCPUs(), CPU{Name: "go", SlotBytes: portableSlotBytes, run64: runPortable[float64], run32: runPortable[float32]})
 }
 
 func assembly[T Float](run func(code, table *uint64, memory *T)) func(*Tape, []T) {

@@ -889,7 +889,8 @@ next:
 	WORD $0x4ee8d4ea // fsub v10.2d, v7.2d, v8.2d
 	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
 	WORD $0x6eeae4c9 // fcmgt v9.2d, v6.2d, v10.2d
-	WORD $0x4e691d08 // bic v8.16b, v8.16b, v9.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	ADD R3<<0, R0, R7
 	FMOVQ F8, 0(R7)
 	ADD R6<<0, R0, R7
@@ -2030,7 +2031,8 @@ next:
 	WORD $0x4ea8d4ea // fsub v10.4s, v7.4s, v8.4s
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x6eaae4c9 // fcmgt v9.4s, v6.4s, v10.4s
-	WORD $0x4e691d08 // bic v8.16b, v8.16b, v9.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	ADD R3<<0, R0, R7
 	FMOVQ F8, 0(R7)
 	ADD R6<<0, R0, R7

@@ -25,3 +25,8 @@ func mulHigh(a, b uint64) uint64 {
 	high, _ := bits.Mul64(a, b)
 	return high
 }
+
+// Constants are those of Exp, Sin, Cos and Log, for the generator of their vector forms: ln 2 and π/2 in parts, and the series.
+var Constants = struct{ Ln2, HalfPi, Exp, Sin, Cos, Log []float64 }{
+	[]float64{ln2Hi, ln2Lo}, []float64{halfPiHi, halfPiMid, halfPiLo}, expSeries, sinSeries, cosSeries, logSeries,
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -54,7 +55,15 @@ func whole(r reg.Register) reg.Register {
 }
 
 func (a arm64) assemble(file *ir.File) ([]byte, error) {
-	text := fmt.Appendf(nil, "// %s\n\n#include \"textflag.h\"\n", config.GeneratedWarning())
+	// avo prints the heading and the data.
+	data := slices.DeleteFunc(slices.Clone(file.Sections), func(s ir.Section) bool {
+		_, isFunction := s.(*ir.Function)
+		return isFunction
+	})
+	text, err := printer.NewGoAsm(config).Print(&ir.File{Includes: []string{"textflag.h"}, Sections: data})
+	if err != nil {
+		return nil, err
+	}
 	for _, f := range file.Functions() {
 		for _, run := range []func(*ir.Function) error{pass.PruneDanglingLabels, pass.LabelTarget, pass.CFG, pass.Liveness, pass.AllocateRegisters} {
 			if err := run(f); err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -25,8 +26,8 @@ type instructionSet interface {
 	vectorInstructions
 }
 
-// Of these, move, compare, and and shiftRight also take the low half of an integer, As32, and writing
-// it clears the rest. Only compare and subtract set the flags for jumpIf, and any other may spoil them.
+// Of these, move, compare, mask and shiftRight also take the low half of an integer, As32, and writing
+// it clears the rest. Only compare, subtract and test set the flags for jumpIf, and any other may spoil them.
 type integerInstructions interface {
 	// move takes two integers, or an integer and a place.
 	move(dst, src operand.Op)
@@ -37,7 +38,7 @@ type integerInstructions interface {
 	advance(r integer, amount int)
 	subtract(r integer, amount int)
 	multiply(dst, src integer, factor int)
-	and(r reg.Register, mask int)
+	mask(r reg.Register, bits int)
 	shiftRight(r reg.Register, bits int)
 	// compare is signed. b is an integer, a place or an operand.Imm.
 	compare(a reg.Register, b operand.Op)
@@ -63,13 +64,20 @@ type vectorInstructions interface {
 
 	compute(dst, a vector, op operation, b source)
 	squareRoot(dst, a vector)
+	floor(dst, a vector)
+	// shifted returns each 64 bits moved left, or right if bits is negative. Zeros come in.
+	shifted(a vector, bits int) vector
 	// addProduct is sum += a·b, addMultiple is the same with a factor, and affine returns
 	// a·x + b, perhaps in the register of x. Each rounds once.
 	addProduct(sum, a vector, b source)
 	addMultiple(sum, factor vector, b source)
 	affine(a vector, x, b source) vector
-	// keepIf clears the lanes of v in which "a c b" is false. With a NaN, less is false and notLess is true.
+	// where returns all ones in the lanes in which "a c b" is true, for equal, less and notLess. A NaN
+	// makes only the last true. keepIf clears the other lanes of v, for less and notLess.
+	where(a vector, c condition, b source) vector
 	keepIf(v, a vector, c condition, b source)
+	// test sets the flags to equal if every bit of v is 0.
+	test(v vector)
 	// countIfAny adds 1 to count unless every bit of v is 0.
 	countIfAny(count integer, v vector)
 	// storeSum adds the upper half of v's lanes to the lower until one is left, and stores that.
@@ -83,9 +91,15 @@ const (
 	minus
 	times
 	over
-	// maximum is NaN if b is. If only a is NaN, or the two are zeros of either sign, the sets differ.
+	// maximum and minimum are NaN if b is. If only a is NaN, or the two are zeros of either sign, the sets differ.
 	maximum
+	minimum
+	and
 	or
+	xor
+	// plusBits and minusBits take each 64 bits for an integer.
+	plusBits
+	minusBits
 )
 
 type condition int
@@ -133,10 +147,10 @@ type kernel struct {
 }
 
 // function begins one whose parameters have the type T for a number. The target's names are added to its own.
-func (k kernel) function(name, parameters string) {
+func (k kernel) function(name, parameters string, results ...string) {
 	k.code.Function(name + k.setName + k.precisionName)
 	k.code.Attributes(build.NOSPLIT)
-	k.code.SignatureExpr("func(" + strings.ReplaceAll(parameters, "*T", "*"+k.goType) + ")")
+	k.code.SignatureExpr("func(" + strings.ReplaceAll(parameters, "*T", "*"+k.goType) + ")" + strings.Join(results, ""))
 	k.code.Pragma("noescape")
 }
 
@@ -151,12 +165,20 @@ func (k kernel) word(src operand.Op) integer {
 	return r
 }
 
-func (k kernel) parameter(name string) integer {
-	p, err := k.code.Param(name).Resolve()
+func (k kernel) parameter(name string) integer { return k.word(placeOf(k.code.Param(name))) }
+
+// result returns r from the function.
+func (k kernel) result(r integer) {
+	k.move(placeOf(k.code.ReturnIndex(0)), r)
+	k.ret()
+}
+
+func placeOf(c gotypes.Component) place {
+	basic, err := c.Resolve()
 	if err != nil {
 		panic(err)
 	}
-	return k.word(p.Addr)
+	return basic.Addr
 }
 
 // countDown subtracts from r, and jumps while that leaves it positive.

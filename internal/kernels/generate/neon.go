@@ -19,8 +19,12 @@ type arm struct {
 func (a arm) move(dst, src operand.Op) {
 	if p, ok := dst.(place); ok {
 		r := src.(reg.Register)
-		p = a.unindexed(p)
-		a.emit("%s R%d, %d(R%d)", bySize(r, "MOVD", "MOVW"), r, p.Disp, p.Base)
+		name, p := bySize(r, "MOVD", "MOVW"), a.unindexed(p)
+		if p.Base == reg.FramePointer {
+			a.emit("%s R%d, %s", name, r, p.Asm())
+		} else {
+			a.emit("%s R%d, %d(R%d)", name, r, p.Disp, p.Base)
+		}
 		return
 	}
 	r := dst.(reg.Register)
@@ -58,6 +62,10 @@ func (a arm) unindexed(p place) place {
 }
 
 func (a arm) addressOf(r integer, p place) {
+	if p.Base == reg.StaticBase {
+		a.emit("MOVD $%s, R%d", p.Asm(), written{r})
+		return
+	}
 	if p.Index != nil {
 		a.emit("ADD R%d<<%d, R%d, R%d", p.Index, bits.TrailingZeros8(p.Scale), p.Base, written{r})
 		p.Base = r
@@ -71,7 +79,7 @@ func (a arm) clear(r integer)                { a.emit("MOVD ZR, R%d", written{r}
 func (a arm) add(r, amount integer)          { a.emit("ADD R%d, R%d", amount, r) }
 func (a arm) advance(r integer, amount int)  { a.emit("ADD $%d, R%d", amount, r) }
 func (a arm) subtract(r integer, amount int) { a.emit("SUBS $%d, R%d", amount, r) }
-func (a arm) and(r reg.Register, mask int)   { a.emit("%s $%d, R%d", bySize(r, "AND", "ANDW"), mask, r) }
+func (a arm) mask(r reg.Register, bits int)  { a.emit("%s $%d, R%d", bySize(r, "AND", "ANDW"), bits, r) }
 func (a arm) shiftRight(r reg.Register, bits int) {
 	a.emit("%s $%d, R%d", bySize(r, "LSR", "LSRW"), bits, r)
 }
@@ -195,18 +203,21 @@ type encoding struct {
 
 var (
 	operations = map[operation]encoding{
-		plus:    {"fadd v%d.T, v%d.T, v%d.T", 0x4e20d400},
-		minus:   {"fsub v%d.T, v%d.T, v%d.T", 0x4ea0d400},
-		times:   {"fmul v%d.T, v%d.T, v%d.T", 0x6e20dc00},
-		over:    {"fdiv v%d.T, v%d.T, v%d.T", 0x6e20fc00},
-		maximum: {"fmax v%d.T, v%d.T, v%d.T", 0x4e20f400},
-		or:      {"orr v%d.16b, v%d.16b, v%d.16b", 0x4ea01c00},
+		plus:      {"fadd v%d.T, v%d.T, v%d.T", 0x4e20d400},
+		minus:     {"fsub v%d.T, v%d.T, v%d.T", 0x4ea0d400},
+		times:     {"fmul v%d.T, v%d.T, v%d.T", 0x6e20dc00},
+		over:      {"fdiv v%d.T, v%d.T, v%d.T", 0x6e20fc00},
+		maximum:   {"fmax v%d.T, v%d.T, v%d.T", 0x4e20f400},
+		minimum:   {"fmin v%d.T, v%d.T, v%d.T", 0x4ea0f400},
+		and:       {"and v%d.16b, v%d.16b, v%d.16b", 0x4e201c00},
+		or:        {"orr v%d.16b, v%d.16b, v%d.16b", 0x4ea01c00},
+		xor:       {"eor v%d.16b, v%d.16b, v%d.16b", 0x6e201c00},
+		plusBits:  {"add v%d.2d, v%d.2d, v%d.2d", 0x4ee08400},
+		minusBits: {"sub v%d.2d, v%d.2d, v%d.2d", 0x6ee08400},
 	}
-	// masks keep the lanes in which a is less, or is not.
-	masks = map[condition]encoding{
-		less:    {"and v%d.16b, v%d.16b, v%d.16b", 0x4e201c00},
-		notLess: {"bic v%d.16b, v%d.16b, v%d.16b", 0x4e601c00},
-	}
+	mvn       = encoding{"mvn v%d.16b, v%d.16b", 0x6e205800}
+	frintm    = encoding{"frintm v%d.T, v%d.T", 0x4e219800}
+	fcmeq     = encoding{"fcmeq v%d.T, v%d.T, v%d.T", 0x4e20e400}
 	fcmgt     = encoding{"fcmgt v%d.T, v%d.T, v%d.T", 0x6ea0e400}
 	fsqrt     = encoding{"fsqrt v%d.T, v%d.T", 0x6ea1f800}
 	fmlaFirst = encoding{"fmla v%d.T, v%d.T, v%d.E[0]", 0x4f801000}
@@ -226,6 +237,16 @@ func (a arm) compute(dst, x vector, op operation, y source) {
 }
 
 func (a arm) squareRoot(dst, x vector) { a.encode(fsqrt, written{dst}, x) }
+func (a arm) floor(dst, x vector)      { a.encode(frintm, written{dst}, x) }
+
+func (a arm) shifted(x vector, bits int) vector {
+	v, name := a.vector(), "VSHL"
+	if bits < 0 {
+		name, bits = "VUSHR", -bits
+	}
+	a.emit("%s $%d, V%d.D2, V%d.D2", name, bits, x, written{v})
+	return v
+}
 
 func (a arm) addProduct(sum, x vector, y source) {
 	a.emit("VFMLA V%[2]d.%[1]s, V%[3]d.%[1]s, V%[4]d.%[1]s", a.lanes(), a.inRegister(y), x, sum)
@@ -246,18 +267,27 @@ func (a arm) affine(slope vector, x, b source) vector {
 	return sum
 }
 
-func (a arm) keepIf(v, x vector, c condition, y source) {
-	isLess := a.vector()
-	a.encode(fcmgt, written{isLess}, a.inRegister(y), x)
-	a.encode(masks[c], written{v}, v, isLess)
+func (a arm) where(x vector, c condition, y source) vector {
+	v := a.vector()
+	a.encode(map[condition]encoding{equal: fcmeq, less: fcmgt, notLess: fcmgt}[c], written{v}, a.inRegister(y), x)
+	if c == notLess {
+		a.encode(mvn, written{v}, v)
+	}
+	return v
 }
 
-func (a arm) countIfAny(count integer, v vector) {
+func (a arm) keepIf(v, x vector, c condition, y source) { a.compute(v, v, and, a.where(x, c, y)) }
+
+func (a arm) test(v vector) {
 	low, high := a.code.GP64(), a.code.GP64()
 	a.emit("VMOV V%d.D[0], R%d", v, written{low})
 	a.emit("VMOV V%d.D[1], R%d", v, written{high})
 	a.emit("ORR R%d, R%d", high, low)
 	a.emit("CMP $0, R%d", low)
+}
+
+func (a arm) countIfAny(count integer, v vector) {
+	a.test(v)
 	a.emit("CINC NE, R%d, R%d", count, written{count})
 }
 

@@ -54,7 +54,7 @@ func (m machine) dispatch() {
 	m.branch(m.op, kernels.OpHinge, "hinge")
 	kind := m.integer()
 	m.move(kind.As32(), m.op.As32())
-	m.and(kind.As32(), 1<<kernels.OpBits-1)
+	m.mask(kind.As32(), 1<<kernels.OpBits-1)
 	m.branch(kind, kernels.OpListed, "listed")
 	m.branch(kind, kernels.OpPanel, "panel")
 	m.branch(kind, kernels.OpScan, "scan")

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
@@ -17,6 +19,14 @@ func (amd64) instructionSet(t target) instructionSet { return x86{t} }
 func (amd64) assemble(file *ir.File) ([]byte, error) {
 	if err := pass.Compile.Execute(file); err != nil {
 		return nil, err
+	}
+	for _, f := range file.Functions() {
+		for _, id := range f.Allocation {
+			// avo goes on to the registers that only AVX-512 has.
+			if id.Index() >= 16 && strings.Contains(f.Name, avx2.setName) {
+				return nil, fmt.Errorf("%s needs more than 16 vector registers", f.Name)
+			}
+		}
 	}
 	return printer.NewGoAsm(config).Print(file)
 }
@@ -54,8 +64,8 @@ func (x x86) subtract(r integer, amount int) {
 
 func (x x86) multiply(dst, src integer, factor int) { x.code.IMUL3Q(operand.I32(factor), src, dst) }
 
-func (x x86) and(r reg.Register, mask int) {
-	bySize(r, x.code.ANDQ, x.code.ANDL)(operand.I32(mask), r)
+func (x x86) mask(r reg.Register, bits int) {
+	bySize(r, x.code.ANDQ, x.code.ANDL)(operand.I32(bits), r)
 }
 
 func (x x86) shiftRight(r reg.Register, bits int) {
@@ -131,17 +141,41 @@ func (x x86) compute(dst, a vector, op operation, b source) { x.instruction(op)(
 func (x x86) instruction(op operation) func(...operand.Op) {
 	c := x.code
 	forms := map[operation][2]func(...operand.Op){
-		plus:    {c.VADDPD, c.VADDPS},
-		minus:   {c.VSUBPD, c.VSUBPS},
-		times:   {c.VMULPD, c.VMULPS},
-		over:    {c.VDIVPD, c.VDIVPS},
-		maximum: {c.VMAXPD, c.VMAXPS},
-		or:      {c.VORPS, c.VORPS},
+		plus:      {c.VADDPD, c.VADDPS},
+		minus:     {c.VSUBPD, c.VSUBPS},
+		times:     {c.VMULPD, c.VMULPS},
+		over:      {c.VDIVPD, c.VDIVPS},
+		maximum:   {c.VMAXPD, c.VMAXPS},
+		minimum:   {c.VMINPD, c.VMINPS},
+		and:       {c.VANDPS, c.VANDPS},
+		or:        {c.VORPS, c.VORPS},
+		xor:       {c.VXORPS, c.VXORPS},
+		plusBits:  {c.VPADDQ, c.VPADDQ},
+		minusBits: {c.VPSUBQ, c.VPSUBQ},
 	}[op]
 	return byPrecision(x.target, forms[0], forms[1])
 }
 
 func (x x86) squareRoot(dst, a vector) { byPrecision(x.target, x.code.VSQRTPD, x.code.VSQRTPS)(a, dst) }
+
+func (x x86) floor(dst, a vector) {
+	const downQuietly = operand.U8(9)
+	if x.shape == avx512 {
+		byPrecision(x.target, x.code.VRNDSCALEPD, x.code.VRNDSCALEPS)(downQuietly, a, dst)
+	} else {
+		byPrecision(x.target, x.code.VROUNDPD, x.code.VROUNDPS)(downQuietly, a, dst)
+	}
+}
+
+func (x x86) shifted(a vector, bits int) vector {
+	v := x.vector()
+	if bits < 0 {
+		x.code.VPSRLQ(operand.U8(-bits), a, v)
+	} else {
+		x.code.VPSLLQ(operand.U8(bits), a, v)
+	}
+	return v
+}
 
 func (x x86) addProduct(sum, a vector, b source) {
 	byPrecision(x.target, x.code.VFMADD231PD, x.code.VFMADD231PS)(b, a, sum)
@@ -159,23 +193,35 @@ func (x x86) affine(a vector, src, b source) vector {
 	return v
 }
 
-func (x x86) keepIf(v, a vector, c condition, b source) {
-	compare := byPrecision(x.target, x.code.VCMPPD, x.code.VCMPPS)
-	predicate := map[condition]operand.Op{less: operand.U8(0x11), notLess: operand.U8(0x15)}[c]
-	if x.shape == avx512 {
-		mask := x.code.K()
-		compare(predicate, b, a, mask)
-		byPrecision(x.target, x.code.VMOVAPD_Z, x.code.VMOVAPS_Z)(v, mask, v)
-		return
-	}
-	mask := x.vector()
-	compare(predicate, b, a, mask)
-	x.code.VANDPS(mask, v, v)
+// compareLanes sets a vector, or in AVX-512 a mask register.
+func (x x86) compareLanes(dst reg.Register, a vector, c condition, b source) {
+	predicate := map[condition]operand.Op{equal: operand.U8(0), less: operand.U8(0x11), notLess: operand.U8(0x15)}[c]
+	byPrecision(x.target, x.code.VCMPPD, x.code.VCMPPS)(predicate, b, a, dst)
 }
 
-func (x x86) countIfAny(count integer, v vector) {
-	nonzero := x.code.GP64()
-	x.clear(nonzero)
+func (x x86) where(a vector, c condition, b source) vector {
+	v := x.vector()
+	if x.shape == avx512 {
+		mask := x.code.K()
+		x.compareLanes(mask, a, c, b)
+		byPrecision(x.target, x.code.VPMOVM2Q, x.code.VPMOVM2D)(mask, v)
+	} else {
+		x.compareLanes(v, a, c, b)
+	}
+	return v
+}
+
+func (x x86) keepIf(v, a vector, c condition, b source) {
+	if x.shape == avx512 {
+		mask := x.code.K()
+		x.compareLanes(mask, a, c, b)
+		byPrecision(x.target, x.code.VMOVAPD_Z, x.code.VMOVAPS_Z)(v, mask, v)
+	} else {
+		x.compute(v, v, and, x.where(a, c, b))
+	}
+}
+
+func (x x86) test(v vector) {
 	if x.shape == avx512 {
 		mask := x.code.K()
 		x.code.VPTESTMD(v, v, mask)
@@ -183,6 +229,12 @@ func (x x86) countIfAny(count integer, v vector) {
 	} else {
 		x.code.VPTEST(v, v)
 	}
+}
+
+func (x x86) countIfAny(count integer, v vector) {
+	nonzero := x.code.GP64()
+	x.clear(nonzero)
+	x.test(v)
 	x.code.SETNE(nonzero.As8())
 	x.add(count, nonzero)
 }
