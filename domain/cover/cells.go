@@ -45,10 +45,11 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 	}
 	dim := set.Dim()
 	s := &search{
-		ctx: ctx, set: set, limit: min(limit, memory.Fitting(maxNumbers, 16)/dim),
-		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre(), slots: make([]int32, 16)},
+		ctx: ctx, set: set, limit: min(limit, mostCells(dim)),
+		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre()},
 		block: block{make([]int32, dim), make([]int32, dim)}, cell: make([]int32, dim),
 	}
+	s.index()
 	var err error
 	switch set := set.(type) {
 	case domain.Finite:
@@ -67,6 +68,8 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 	}
 	return s.Cover, nil
 }
+
+func mostCells(dim int) int { return memory.Fitting(maxNumbers, 16) / dim }
 
 type thickened interface {
 	Core() (core domain.Set, radius []float64)
@@ -159,16 +162,11 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 }
 
 func (s *search) points(points *domain.List) error {
-	var spread []bool // for each cell, whether it has two points that are not close
 	s.total = points.Len()
 	for x := range slices.Chunk(points.Coordinates, s.dim) {
 		s.done++
 		s.Grid.Locate(x, s.cell)
-		i := s.add(s.cell, x)
-		for len(spread) <= i {
-			spread = append(spread, false)
-		}
-		spread[i] = spread[i] || !s.Grid.close(x, s.Point(i))
+		s.add(s.cell, x)
 		err := s.check()
 		if err == nil && s.Grid.Margin > 0 {
 			s.Grid.touched(domain.PointBox(x), s.block)
@@ -178,7 +176,6 @@ func (s *search) points(points *domain.List) error {
 			return err
 		}
 	}
-	s.lone = len(slices.DeleteFunc(spread, func(is bool) bool { return is }))
 	return nil
 }
 
@@ -216,7 +213,7 @@ func (s *search) hasBlock(withPoints bool) bool {
 	}
 	copy(s.cell, s.block.lo)
 	for more := true; more; more = s.block.next(s.cell) {
-		if i, ok := s.Find(s.cell); !ok || withPoints && s.Point(i) == nil {
+		if slot := *s.search(s.cell); slot == 0 || withPoints && s.bare > 0 && s.Point(int(slot)-1) == nil {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package cover
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/domain"
@@ -13,13 +14,14 @@ type Cover struct {
 	Grid Grid
 
 	dim, count int
+	bare       int       // the number of cells without a point
 	middle     []float64 // of the set
 	cells      []int32   // a row for each cell
 	points     []float64 // likewise; NaN where none was found
-	// lone counts the cells of a cloud that hold one point, or copies of it that differ only slightly.
-	lone int
 	// slots is a hash table of cell numbers plus 1. A map would need a second copy of each cell as its key.
+	// Where the set meets a fair share of the grid, it is dense: each of the grid's cells has its own slot.
 	slots []int32
+	dense bool
 }
 
 // Len returns the number of cells.
@@ -39,46 +41,73 @@ func (c *Cover) Point(i int) []float64 {
 
 // Find returns the number of a cell, and whether the cover has it.
 func (c *Cover) Find(cell []int32) (i int, ok bool) {
+	if len(cell) != c.dim || slices.Min(cell) < 0 || int(slices.Max(cell)) >= c.Grid.K {
+		return -1, false
+	}
 	i = int(*c.search(cell)) - 1
 	return i, i >= 0
 }
 
 // search returns the slot that holds a cell, or else the free one where it belongs.
 func (c *Cover) search(cell []int32) *int32 {
-	var hash uint64
-	for _, k := range cell {
-		hash = (hash + uint64(k)) * 0x9e3779b97f4a7c15
-		hash ^= hash >> 32
-	}
-	for ; ; hash++ {
-		slot := &c.slots[hash&uint64(len(c.slots)-1)]
-		if *slot == 0 || slices.Equal(c.Cell(int(*slot)-1), cell) {
+	for at := c.home(cell); ; at = (at + 1) & (len(c.slots) - 1) {
+		if slot := &c.slots[at]; c.dense || *slot == 0 || slices.Equal(c.Cell(int(*slot)-1), cell) {
 			return slot
 		}
 	}
 }
 
-// add records a cell, with a point of the set in it if x is not nil, and returns its number.
-func (c *Cover) add(cell []int32, x []float64) int {
+// home returns the first slot to try.
+func (c *Cover) home(cell []int32) (at int) {
+	if c.dense {
+		for _, k := range cell {
+			at = at*c.Grid.K + int(k)
+		}
+		return at
+	}
+	var hash uint64
+	for _, k := range cell {
+		hash = (hash + uint64(k)) * 0x9e3779b97f4a7c15
+		hash ^= hash >> 32
+	}
+	return int(hash & uint64(len(c.slots)-1))
+}
+
+// index makes the slots anew, with room for at least as many cells again.
+func (c *Cover) index() {
+	size, all := 4<<bits.Len(uint(c.count|3)), math.Pow(float64(c.Grid.K), float64(c.dim))
+	if c.dense = all <= float64(max(2*size, min(64*size, 1<<22))); c.dense {
+		size = int(all)
+	}
+	c.slots = make([]int32, size)
+	for i := range c.count {
+		at := c.home(c.Cell(i))
+		for c.slots[at] != 0 {
+			at = (at + 1) & (size - 1)
+		}
+		c.slots[at] = int32(i + 1)
+	}
+}
+
+// add records a cell, with a point of the set in it if x is not nil.
+func (c *Cover) add(cell []int32, x []float64) {
 	slot := c.search(cell)
 	if *slot == 0 {
 		c.cells = append(c.cells, cell...)
 		c.points = append(c.points, make([]float64, c.dim)...)
 		c.points[c.count*c.dim] = math.NaN()
 		c.count++
+		c.bare++
 		*slot = int32(c.count)
 	}
 	i := int(*slot) - 1
-	if c.Point(i) == nil {
+	if x != nil && c.bare > 0 && c.Point(i) == nil {
 		copy(c.points[i*c.dim:], x)
+		c.bare--
 	}
-	if 2*c.count > len(c.slots) {
-		c.slots = make([]int32, 4*len(c.slots))
-		for j := range c.count {
-			*c.search(c.Cell(j)) = int32(j + 1)
-		}
+	if !c.dense && 2*c.count > len(c.slots) {
+		c.index()
 	}
-	return i
 }
 
 // Centres returns the middle of each cell. On an axis of scale 0 it is the middle of the set.

@@ -9,7 +9,10 @@ import (
 )
 
 // maxK is the largest number of cells along an axis.
-const maxK = 1 << 30
+const (
+	maxLevel = 30
+	maxK     = 1 << maxLevel
+)
 
 // A Grid has K cells along each axis. On axis a, the point x is in cell
 // floor(Scale[a]·x[a] + Shift[a]), taken exactly and clamped to 0 … K−1.
@@ -83,8 +86,8 @@ func (g Grid) index(scale, x, shift float64) int32 {
 
 // roundedUp reports whether scale·x + shift is less than y, the whole number that it rounds to.
 func roundedUp(scale, x, shift, y float64) bool {
-	if shift == 0 {
-		return math.FMA(scale, x, -y) < 0
+	if rest := y - shift; y-rest == shift && rest+shift == y { // so rest is exact (Dekker)
+		return math.FMA(scale, x, -rest) < 0
 	}
 	exact := func(v float64) *big.Float { return new(big.Float).SetPrec(4400).SetFloat64(v) }
 	sum := exact(scale)

@@ -10,9 +10,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
-	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
-	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 
 // Options are the choices of [Measure]. The zero value suits most sets.
@@ -93,14 +91,11 @@ func Measure(ctx context.Context, set domain.Set, o Options) (*Measurement, erro
 	if rank, parameters := domain.Rank(set); parameters > 0 {
 		m.expected, m.parameters = new(float64(rank)), parameters
 	}
-	if cloud, ok := set.(domain.Finite); ok {
-		n, err := countDistinct(ctx, cloud.Points())
-		if err != nil {
-			return nil, err
-		}
-		m.Points = &n
+	count := m.countBySubdividing
+	if _, ok := set.(domain.Finite); ok {
+		count = m.countCloud
 	}
-	if err := m.count(ctx, set, o); err != nil {
+	if err := count(ctx, set, o); err != nil {
 		return nil, err
 	}
 	f := m.fit()
@@ -114,67 +109,78 @@ func Measure(ctx context.Context, set domain.Set, o Options) (*Measurement, erro
 	return m, nil
 }
 
-// countDistinct is [domain.Cloud.Distinct] by 64-bit hashes, which is quicker and can be cancelled.
-func countDistinct(ctx context.Context, points *domain.List) (int, error) {
-	seen := map[uint64]struct{}{}
-	for i := range points.Len() {
-		if i%4096 == 0 {
-			progress.Report(ctx, "counting distinct points", i, points.Len())
-			if err := ctx.Err(); err != nil {
-				return 0, err
-			}
-		}
-		var hash uint64
-		for _, v := range points.Row(int(i)) {
-			hash = splitmix.At(hash, math.Float64bits(v+0)) // −0 + 0 is 0
-		}
-		seen[hash] = struct{}{}
+func (m *Measurement) countCloud(ctx context.Context, set domain.Set, o Options) error {
+	t, err := newTree(ctx, set.(domain.Finite).Points(), set.Bounds(), o.Rescale)
+	if err != nil {
+		return err
 	}
-	return len(seen), nil
+	m.Points = new(t.distinct)
+	limit := min(cmp.Or(o.MaxCells, t.distinct), mostCells(set.Dim()))
+	err = refine(set, o, func(k int) (enough bool, err error) {
+		cells, lone := t.count(k)
+		if cells > limit {
+			return true, ErrTooMany
+		}
+		m.addScale(set, o, cells, lone)
+		return 100*cells >= 99*t.distinct || cells >= fewestCells && 100*lone >= 99*cells || k == 1<<t.depth(), nil
+	})
+	if err == nil {
+		m.Finest = t.cover(1<<len(m.Scales), set.Bounds().Centre())
+	}
+	return err
 }
 
-func (m *Measurement) count(ctx context.Context, set domain.Set, o Options) error {
-	bounds, limit := set.Bounds(), o.MaxCells
-	side := bounds.Side()
-	if o.Rescale {
-		side = 1
-	}
+func (m *Measurement) countBySubdividing(ctx context.Context, set domain.Set, o Options) error {
+	limit := o.MaxCells
 	_, thick := set.(thickened)
 	switch {
 	case limit > 0:
-	case m.Points != nil:
-		limit = *m.Points
 	case thick: // its cells are costly
 		limit = 2 * enoughCells
 	default: // a cell costs more in a larger space
 		dim := max(set.Dim(), 3)
 		limit = max(defaultMaxCells*9/(dim*dim), 2*enoughCells)
 	}
-	for k, before := 2, 1; ; k *= 2 {
-		c, err := Cells(ctx, set, gridOf(bounds, k, o.Rescale), limit)
-		if errors.Is(err, ErrTooMany) && k > 2 {
+	return refine(set, o, func(k int) (enough bool, err error) {
+		c, err := Cells(ctx, set, gridOf(set.Bounds(), k, o.Rescale), limit)
+		if err != nil {
+			return true, err
+		}
+		m.Finest = c
+		growth := m.addScale(set, o, c.Len(), 0)
+		settled := c.Len() >= enoughCells && m.fit().whyNot == ""
+		costly := math.Pow(float64(k), float64(m.parameters)) >= mostPatches
+		return o.MaxCells == 0 && k >= enoughK && (settled || costly) || k > 2 && float64(c.Len())*growth > float64(limit), nil
+	})
+}
+
+// refine counts with 2, 4, 8, … cells along each axis.
+func refine(set domain.Set, o Options, count func(k int) (enough bool, err error)) error {
+	for k := 2; ; k *= 2 {
+		enough, err := count(k)
+		switch {
+		case errors.Is(err, ErrTooMany) && k > 2:
 			return nil
-		} else if errors.Is(err, ErrTooMany) {
+		case errors.Is(err, ErrTooMany):
 			return refusal.Errorf("%s meets too many cells to count, even with 2 along each of its %d axes; it needs a lower dimension or a higher limit", set, set.Dim())
-		} else if err != nil {
+		case err != nil || enough || set.Bounds().Side() == 0 || k >= cmp.Or(min(o.FinestK, maxK), maxK):
 			return err
 		}
-		growth := float64(c.Len()) / float64(before)
-		m.Scales = append(m.Scales, Scale{Side: side / float64(k), Cells: c.Len(), Slope: math.Log2(growth), lone: float64(c.lone) / float64(c.Len())})
-		m.Finest, before = c, c.Len()
-
-		var enough bool
-		if m.Points != nil {
-			enough = 100*c.Len() >= 99**m.Points || c.Len() >= fewestCells && 100*c.lone >= 99*c.Len()
-		} else {
-			settled := c.Len() >= enoughCells && m.fit().whyNot == ""
-			costly := math.Pow(float64(k), float64(m.parameters)) >= mostPatches
-			enough = o.MaxCells == 0 && k >= enoughK && (settled || costly) || k > 2 && float64(c.Len())*growth > float64(limit)
-		}
-		if enough || bounds.Side() == 0 || k >= cmp.Or(min(o.FinestK, maxK), maxK) {
-			return nil
-		}
 	}
+}
+
+// addScale records the next finer one, and returns the growth in cells.
+func (m *Measurement) addScale(set domain.Set, o Options, cells, lone int) (growth float64) {
+	side, before := set.Bounds().Side(), 1
+	if o.Rescale {
+		side = 1
+	}
+	if len(m.Scales) > 0 {
+		before = m.Scales[len(m.Scales)-1].Cells
+	}
+	growth = float64(cells) / float64(before)
+	m.Scales = append(m.Scales, Scale{Side: math.Ldexp(side, -len(m.Scales)-1), Cells: cells, Slope: math.Log2(growth), lone: float64(lone) / float64(cells)})
+	return growth
 }
 
 func (m *Measurement) accept(f fit) {
