@@ -22,7 +22,7 @@ func (f *fractal) wordLength() int {
 
 // at is the chart at t. It looks each map up, where a formula must try them all.
 func (f *fractal) at(t float64, length int) vector {
-	re, im, x, y, z := 1.0, 0.0, 0.0, 0.0, 0.0 // similarity.after, kept in registers
+	re, im, x, y, z := 1.0, 0.0, 0.0, 0.0, 0.0 // similarity.compose, kept in registers
 	for range length {
 		t = float64(t * float64(len(f.maps)))
 		m := &f.maps[min(int(t), len(f.maps)-1)]
@@ -42,7 +42,7 @@ func (f *fractal) at(t float64, length int) vector {
 // Equal stretches of input go to equal parts of the set.
 func (f *fractal) Chart() []*formula.Formula {
 	var program letProgram
-	// The word so far is the similarity (re, im, point), as in similarity.after.
+	// The word so far is the similarity (re, im, point), as in similarity.compose.
 	rest, re, im, point := "t", "1", "0", [3]string{"0", "0", "0"}
 	turns := slices.ContainsFunc(f.maps, func(m similarity) bool { return m.im != 0 })
 	for range f.wordLength() {

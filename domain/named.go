@@ -28,7 +28,7 @@ func manifold(name string, dimension float64, source string) func() (Set, error)
 
 func attractor(f fractal) func() (Set, error) {
 	for i := range uint64(48) {
-		f.inside = f.maps[splitmix.At(0, i)%uint64(len(f.maps))].apply(f.inside)
+		f.inside[0], f.inside[1], f.inside[2] = f.maps[splitmix.At(0, i)%uint64(len(f.maps))].apply(&f.inside)
 	}
 	return func() (Set, error) { return &f, nil }
 }

@@ -48,6 +48,7 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 		ctx: ctx, set: set, limit: min(limit, mostCells(dim)),
 		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre()},
 		block: block{make([]int32, dim), make([]int32, dim)}, cell: make([]int32, dim),
+		wanted: block{make([]int32, dim), make([]int32, dim)}, near: make(domain.Box, dim),
 	}
 	s.index()
 	var err error
@@ -84,8 +85,12 @@ type search struct {
 	done, total int64     // of a cloud's points
 	radius      []float64 // by which the pieces are thickened, or nil
 
-	block block   // the cells that the box last looked at touches
-	cell  []int32 // scratch
+	block block // the cells that the box last looked at touches
+
+	// Scratch.
+	cell   []int32
+	wanted block
+	near   domain.Box
 }
 
 // check is called after each small step of work.
@@ -124,25 +129,25 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 				}
 				continue
 			}
-			size := s.Grid.size(box)
+			reach := box
 			if s.radius != nil {
-				box = box.Enlarged(s.radius)
+				reach = box.Enlarged(s.radius)
 			}
-			s.Grid.touched(box, s.block)
+			s.Grid.touched(reach, &s.block)
 			if s.hasBlock(true) {
 				continue
 			}
 			if err := s.addPoint(p.Point()); err != nil {
 				return err
 			}
-			stack = append(stack, open{p, box, size})
+			stack = append(stack, open{p, reach, s.Grid.size(box)})
 		}
 		if err := s.check(); err != nil || len(stack) == 0 {
 			return err
 		}
 		p := stack[len(stack)-1]
 		stack, pieces = stack[:len(stack)-1], nil
-		s.Grid.touched(p.box, s.block)
+		s.Grid.touched(p.box, &s.block)
 		if s.hasBlock(false) {
 			continue
 		}
@@ -151,7 +156,7 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 			idle, known = 0, s.Len()
 		}
 		if p.size > 1 || p.size > finest && idle < patience {
-			pieces = p.Split()
+			pieces = s.split(p.Piece, p.size)
 		}
 		if pieces == nil {
 			if err := s.addBlock(nil); err != nil {
@@ -159,6 +164,29 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 			}
 		}
 	}
+}
+
+// A selective piece can spare the cost of parts that are not wanted.
+type selective interface {
+	SplitNear(near domain.Box) []domain.Piece
+}
+
+// split may leave out the parts that touch none of the block's cells that still lack a point.
+func (s *search) split(p domain.Piece, size float64) []domain.Piece {
+	piece, ok := p.(selective)
+	if !ok || size > 1 || s.radius != nil {
+		return p.Split()
+	}
+	copy(s.wanted.lo, s.block.hi)
+	copy(s.wanted.hi, s.block.lo)
+	copy(s.cell, s.block.lo)
+	for more := true; more; more = s.block.next(s.cell) {
+		if !s.has(s.cell, true) {
+			s.wanted.include(s.cell)
+		}
+	}
+	s.Grid.around(&s.wanted, s.near)
+	return piece.SplitNear(s.near)
 }
 
 func (s *search) points(points *domain.List) error {
@@ -169,7 +197,7 @@ func (s *search) points(points *domain.List) error {
 		s.add(s.cell, x)
 		err := s.check()
 		if err == nil && s.Grid.Margin > 0 {
-			s.Grid.touched(domain.PointBox(x), s.block)
+			s.Grid.touched(domain.PointBox(x), &s.block)
 			err = s.addBlock(nil)
 		}
 		if err != nil {
@@ -181,7 +209,7 @@ func (s *search) points(points *domain.List) error {
 
 // solid covers a box, and gives each cell the point nearest to its centre.
 func (s *search) solid(box domain.Box) error {
-	s.Grid.touched(box, s.block)
+	s.Grid.touched(box, &s.block)
 	x := box.Centre()
 	return s.addBlock(func(cell []int32) []float64 {
 		for a, side := range box {
@@ -208,12 +236,12 @@ func (s *search) addPoint(x []float64) error {
 
 // hasBlock reports whether all the block's cells are recorded, if need be with points.
 func (s *search) hasBlock(withPoints bool) bool {
-	if s.block.count() > float64(s.Len()) {
-		return false
+	if slices.Equal(s.block.lo, s.block.hi) {
+		return s.has(s.block.lo, withPoints)
 	}
 	copy(s.cell, s.block.lo)
 	for more := true; more; more = s.block.next(s.cell) {
-		if slot := *s.search(s.cell); slot == 0 || withPoints && s.bare > 0 && s.Point(int(slot)-1) == nil {
+		if !s.has(s.cell, withPoints) {
 			return false
 		}
 	}

@@ -48,6 +48,11 @@ func (c *Cover) Find(cell []int32) (i int, ok bool) {
 	return i, i >= 0
 }
 
+func (c *Cover) has(cell []int32, withPoint bool) bool {
+	slot := *c.search(cell)
+	return slot != 0 && (!withPoint || c.bare == 0 || !math.IsNaN(c.points[int(slot-1)*c.dim]))
+}
+
 // search returns the slot that holds a cell, or else the free one where it belongs.
 func (c *Cover) search(cell []int32) *int32 {
 	for at := c.home(cell); ; at = (at + 1) & (len(c.slots) - 1) {
@@ -93,6 +98,9 @@ func (c *Cover) index() {
 func (c *Cover) add(cell []int32, x []float64) {
 	slot := c.search(cell)
 	if *slot == 0 {
+		if len(c.cells)+c.dim > cap(c.cells) { // append alone would copy them five times over
+			c.cells, c.points = slices.Grow(c.cells, len(c.cells)), slices.Grow(c.points, len(c.points))
+		}
 		c.cells = append(c.cells, cell...)
 		c.points = append(c.points, make([]float64, c.dim)...)
 		c.points[c.count*c.dim] = math.NaN()

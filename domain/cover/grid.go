@@ -5,6 +5,7 @@ import (
 	"math/big"
 
 	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -68,7 +69,7 @@ func (g Grid) Locate(x []float64, cell []int32) {
 }
 
 // index returns floor(scale·x + shift), clamped.
-func (g Grid) index(scale, x, shift float64) int32 {
+func (g *Grid) index(scale, x, shift float64) int32 {
 	y := math.FMA(scale, x, shift)
 	switch {
 	case y < 1:
@@ -98,18 +99,37 @@ func roundedUp(scale, x, shift, y float64) bool {
 type block struct{ lo, hi []int32 }
 
 // touched sets b to the cells that a box touches.
-func (g Grid) touched(box domain.Box, b block) {
+func (g *Grid) touched(box domain.Box, b *block) {
+	scales, shifts, lo, hi, k := g.Scale[:len(box)], g.Shift[:len(box)], b.lo[:len(box)], b.hi[:len(box)], float64(g.K)
 	for a, side := range box {
-		below, above := g.Shift[a], g.Shift[a]
+		below, above := shifts[a], shifts[a]
 		if g.Margin > 0 {
 			below, above = math.Nextafter(below-g.Margin, math.Inf(-1)), math.Nextafter(above+g.Margin, math.Inf(1))
 		}
-		b.lo[a], b.hi[a] = g.index(g.Scale[a], side.Lo, below), g.index(g.Scale[a], side.Hi, above)
+		from, to := math.FMA(scales[a], side.Lo, below), math.FMA(scales[a], side.Hi, above)
+		lo[a], hi[a] = int32(from), int32(to)
+		if offWalls := from > 0 && to < k && from != float64(lo[a]) && to != float64(hi[a]); !offWalls {
+			lo[a], hi[a] = g.index(scales[a], side.Lo, below), g.index(scales[a], side.Hi, above)
+		}
+	}
+}
+
+// around sets box to one that every box meets which touches a cell of b.
+func (g *Grid) around(b *block, box domain.Box) {
+	for a, scale := range g.Scale {
+		slack := g.Margin + 0x1p-40*(float64(g.K)+math.Abs(g.Shift[a])+g.Margin) // far more than is rounded
+		box[a] = formula.Interval{Lo: math.Inf(-1), Hi: math.Inf(1)}
+		if scale > 0 && b.lo[a] > 0 {
+			box[a].Lo = (float64(b.lo[a]) - g.Shift[a] - slack) / scale
+		}
+		if scale > 0 && int(b.hi[a]) < g.K-1 {
+			box[a].Hi = (float64(b.hi[a]+1) - g.Shift[a] + slack) / scale
+		}
 	}
 }
 
 // size returns a box's longest side, in cells.
-func (g Grid) size(box domain.Box) (size float64) {
+func (g *Grid) size(box domain.Box) (size float64) {
 	for a, side := range box {
 		if length := g.Scale[a] * (side.Hi - side.Lo); length > size {
 			size = length
@@ -128,7 +148,13 @@ func (g Grid) close(x, y []float64) bool {
 	return distance <= near
 }
 
-func (b block) count() float64 {
+func (b *block) include(cell []int32) {
+	for a, k := range cell {
+		b.lo[a], b.hi[a] = min(b.lo[a], k), max(b.hi[a], k)
+	}
+}
+
+func (b *block) count() float64 {
 	n := 1.0
 	for a := range b.lo {
 		n *= float64(b.hi[a]-b.lo[a]) + 1
@@ -137,13 +163,14 @@ func (b block) count() float64 {
 }
 
 // next moves cell on through the block, the last axis fastest, and reports whether it could.
-func (b block) next(cell []int32) bool {
+func (b *block) next(cell []int32) bool {
+	lo, hi := b.lo[:len(cell)], b.hi[:len(cell)]
 	for a := len(cell) - 1; a >= 0; a-- {
-		if cell[a] < b.hi[a] {
+		if cell[a] < hi[a] {
 			cell[a]++
 			return true
 		}
-		cell[a] = b.lo[a]
+		cell[a] = lo[a]
 	}
 	return false
 }

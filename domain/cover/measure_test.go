@@ -174,7 +174,7 @@ func TestASetIsRefinedUntilItShowsItsDimension(t *testing.T) {
 
 func TestEachStageOnACloudCanBeCancelled(t *testing.T) {
 	cloud := must(domain.NewCloud("cloud", sampled(set("[0,1]^2"), 20_000)))
-	for _, stop := range []string{"counting distinct points", "covering the set"} {
+	for _, stop := range []string{"locating the points", "covering the set"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		after := 0
 		_, err := cover.Measure(progress.With(ctx, func(stage string, done, total int64) {
