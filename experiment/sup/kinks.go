@@ -13,6 +13,7 @@ import (
 
 const (
 	kinkRounds, linesPerRound = 8, 16
+	bundles                   = 2 * linesPerRound / bundleRays
 	// workPerRay is about how many weights a walk may read.
 	workPerRay = 1 << 19
 	// weightsPerOperation take about as long as one of a formula's operations.
@@ -36,12 +37,13 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 		work += 2 * weightsPerOperation * len(space.chart.Steps)
 	}
 	r := rand.New(rand.NewPCG(m.Seed, 1))
+	t := newTracer(m.net, bundles)
 	steps := max(workPerRay/work, fewestSteps)
 	for round := range min(max(2*kinkRounds*workPerRay/(steps*work), 1), kinkRounds) {
 		if m.Below > 0 && slices.ContainsFunc(worst, func(w []candidate) bool { return w[0].err > m.Below }) {
 			break
 		}
-		paths, err := m.walkAll(ctx, space, space.rays(worst[round%len(worst)], r), steps)
+		paths, err := m.walkAll(ctx, t, space, space.rays(worst[round%len(worst)], r), steps)
 		if err != nil {
 			return err
 		}
@@ -62,12 +64,12 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 	return nil
 }
 
-func (m *measurement) walkAll(ctx context.Context, space *searchSpace, rays []ray, steps int) ([]path, error) {
+func (m *measurement) walkAll(ctx context.Context, t *tracer, space *searchSpace, rays []ray, steps int) ([]path, error) {
 	paths := make([]path, len(rays))
-	return paths, parallel.For(ctx, m.Engine.Threads, len(rays), func(_, i int) error {
+	return paths, parallel.For(ctx, m.Engine.Threads, bundles, func(_, i int) error {
 		own := *space
 		own.registers = slices.Clone(space.registers)
-		paths[i] = (&tracer{net: m.net}).walk(&own, rays[i], steps)
+		t.bundle(i).walk(&own, rays[i*bundleRays:][:bundleRays], steps, paths[i*bundleRays:])
 		return nil
 	})
 }

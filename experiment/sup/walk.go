@@ -1,52 +1,6 @@
 package sup
 
-import (
-	"math"
-
-	"github.com/evalgpu/evalgpu/network"
-)
-
-// A tracer runs a network in float64 together with its slope along a line.
-// It serves one goroutine.
-type tracer struct {
-	net    *network.Network
-	layers [2][]sloped
-}
-
-type sloped struct{ value, slope float64 }
-
-// trace returns the outputs at x, and the least multiple of the direction at
-// which a neuron changes sign. That is +Inf if none ever does.
-func (t *tracer) trace(x, direction []float64) (y []sloped, ahead float64) {
-	in, out := t.layers[0][:0], t.layers[1]
-	for a := range x {
-		in = append(in, sloped{x[a], direction[a]})
-	}
-	ahead = math.Inf(1)
-	for i, layer := range t.net.Layers {
-		out = out[:0]
-		for row := range layer.Outputs() {
-			z := sloped{value: layer.Bias.At(row)[0]}
-			for j := layer.Start[row]; j < layer.Start[row+1]; j++ {
-				// The first limb will do: a point found here is only a suggestion.
-				w, from := layer.Weights.Values[int(j)*layer.Weights.Limbs], in[layer.Columns[j]]
-				z.value, z.slope = z.value+float64(w*from.value), z.slope+float64(w*from.slope)
-			}
-			if i < len(t.net.Layers)-1 {
-				if distance := -z.value / z.slope; distance > 0 && distance < ahead {
-					ahead = distance
-				}
-				if z.value < 0 || z.value == 0 && z.slope < 0 {
-					z = sloped{}
-				}
-			}
-			out = append(out, z)
-		}
-		in, out = out, in
-	}
-	t.layers = [2][]sloped{in, out}
-	return in, ahead
-}
+import "math"
 
 // A ray is a half line in a search space's coordinates. No coordinate of its direction
 // is longer than that side of the space.
@@ -58,55 +12,86 @@ type path struct {
 	outputs []float64
 }
 
-// walk goes from kink to kink along a ray. Between two kinks the network
+const (
+	shortest, longest = 0x1p-51, 0x1p-7
+	secant            = 0x1p-26
+	// More than patience kinks in a row, each nearer than roomy, are a cluster.
+	patience, roomy = 16, 0x1p-16
+)
+
+// A walker is on its way along a ray.
+type walker struct {
+	ray
+	along, entered float64
+	cluster        int
+	here           candidate
+	outside, ended bool
+}
+
+// walk goes from kink to kink along each of the bundle's rays. Between two kinks the network
 // is affine, so no spike is too narrow to be met.
-func (t *tracer) walk(space *searchSpace, r ray, steps int) (p path) {
-	const (
-		shortest, longest = 0x1p-51, 0x1p-7
-		secant            = 0x1p-26
-		// More than patience kinks in a row, each nearer than roomy, are a cluster.
-		patience, roomy = 16, 0x1p-16
-	)
-	// at returns the point so far along the ray, moved back into the space if need be.
-	at := func(along float64) (c candidate, inside bool) {
-		u, inside := make([]float64, len(r.from)), true
-		for a, side := range space.box {
-			v := r.from[a] + float64(along*r.direction[a])
-			u[a], inside = max(side.Lo, min(side.Hi, v)), inside && side.Contains(v)
-		}
-		return space.place(u), inside
+func (b bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
+	walkers := make([]walker, len(rays))
+	for i, r := range rays {
+		walkers[i].ray = r
 	}
-	along, entered, cluster, inside := 0.0, 0.0, 0, true
-	for step := 0; step < steps && inside; step++ {
-		var here candidate
-		here, inside = at(along)
-		tangent := r.direction
-		if space.chart != nil {
-			next, _ := at(along + secant)
-			for a := range next.x {
-				next.x[a] = (next.x[a] - here.x[a]) / secant
-			}
-			tangent = next.x
-		}
-		y, ahead := t.trace(here.x, tangent)
-		if space.region == nil || space.region.Contains(here.x) {
-			p.points = append(p.points, here)
-			for _, output := range y {
-				p.outputs = append(p.outputs, output.value)
+	for step, left := 0, len(rays); step < steps && left > 0; step++ {
+		for i := range walkers {
+			if w := &walkers[i]; !w.ended {
+				w.here, w.outside = w.at(space, w.along)
+				b.aim(i, w.here.x, w.tangent(space))
 			}
 		}
-		ahead = min(ahead, longest)
-		if space.chart != nil {
-			ahead *= 1 - math.Sqrt(ahead) // the set may bend, and the kink come sooner
+		ahead := b.trace()
+		for i := range walkers {
+			w, p := &walkers[i], &paths[i]
+			if w.ended {
+				continue
+			}
+			if space.region == nil || space.region.Contains(w.here.x) {
+				p.points, p.outputs = append(p.points, w.here), b.appendOutputs(p.outputs, i)
+			}
+			w.advance(ahead[i], space.chart != nil)
+			if w.ended = w.outside; w.ended {
+				left--
+			}
 		}
-		// Kinks may nest without end. In a cluster the steps lengthen, to leave time for the rest of the line.
-		cluster++
-		if ahead > roomy {
-			cluster, entered = 0, along+ahead
-		} else if cluster > patience {
-			ahead = max(ahead, (along-entered)/4)
-		}
-		along += max(ahead, shortest)
 	}
-	return p
+}
+
+// at returns the point so far along the ray, moved back into the space if need be.
+func (r ray) at(space *searchSpace, along float64) (c candidate, outside bool) {
+	u := make([]float64, len(r.from))
+	for a, side := range space.box {
+		v := r.from[a] + float64(along*r.direction[a])
+		u[a], outside = max(side.Lo, min(side.Hi, v)), outside || !side.Contains(v)
+	}
+	return space.place(u), outside
+}
+
+func (w *walker) tangent(space *searchSpace) []float64 {
+	if space.chart == nil {
+		return w.direction
+	}
+	next, _ := w.at(space, w.along+secant)
+	for a := range next.x {
+		next.x[a] = (next.x[a] - w.here.x[a]) / secant
+	}
+	return next.x
+}
+
+// advance steps towards a kink that is so far ahead.
+func (w *walker) advance(ahead float64, bends bool) {
+	ahead = min(ahead, longest)
+	if bends {
+		ahead *= 1 - math.Sqrt(ahead) // the kink may come sooner
+	}
+	// Kinks may nest without end. In a cluster the steps lengthen, to leave time for the rest of the line.
+	w.cluster++
+	if ahead > roomy {
+		w.cluster, w.entered = 0, w.along+ahead
+	} else if w.cluster > patience {
+		ahead = max(ahead, (w.along-w.entered)/4)
+	}
+	w.along += max(ahead, shortest)
 }

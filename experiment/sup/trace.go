@@ -1,0 +1,121 @@
+package sup
+
+import (
+	"math"
+
+	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/network"
+)
+
+const (
+	// A neuron has a row of lanes: its value on each ray of a bundle, and then its slope along each.
+	lanes      = kernels.GatherBytes / 8
+	bundleRays = lanes / 2
+)
+
+// A tracer runs a network in float64 together with its slopes, along a bundle of rays at once.
+// Bundles may run side by side.
+type tracer struct {
+	// memory has, for each bundle, the row of the constant 1, and those of two layers.
+	// The weights come last.
+	memory         []float64
+	table          []int
+	layers         []kernels.Step
+	bundleLength   int
+	inputs, output int // where their rows begin
+}
+
+func newTracer(net *network.Network, bundles int) *tracer {
+	const one, zero = 0, bundleRays // the constant, and its slope
+	width, terms, neurons := net.Inputs, 0, 0
+	for _, layer := range net.Layers {
+		width, terms, neurons = max(width, layer.Outputs()), terms+len(layer.Columns)+layer.Outputs(), neurons+layer.Outputs()
+	}
+	t := &tracer{bundleLength: (1 + 2*width) * lanes, inputs: lanes}
+	t.memory, t.table = make([]float64, bundles*t.bundleLength, bundles*t.bundleLength+terms), make([]int, 0, 2*terms+neurons+len(net.Layers))
+	for i := range bundles * bundleRays {
+		t.memory[i/bundleRays*t.bundleLength+one+i%bundleRays] = 1
+	}
+	term := func(weight float64, row int) {
+		t.table, t.memory = append(t.table, len(t.memory), row), append(t.memory, weight)
+	}
+	in, out := t.inputs, t.inputs+width*lanes
+	for _, layer := range net.Layers {
+		starts := len(t.table)
+		t.table = append(t.table, make([]int, layer.Outputs()+1)...)
+		for row := range layer.Outputs() {
+			t.table[starts+row] = len(t.table)
+			// The first limb will do: a point found here is only a suggestion.
+			term(layer.Bias.At(row)[0], one)
+			for j := layer.Start[row]; j < layer.Start[row+1]; j++ {
+				term(layer.Weights.At(int(j))[0], in+int(layer.Columns[j])*lanes)
+			}
+		}
+		t.table[starts+layer.Outputs()] = len(t.table)
+		t.layers = append(t.layers, kernels.Step{
+			Kind: kernels.StepGather, Rows: lanes, Columns: layer.Outputs(), Start: kernels.Matrix{At: zero},
+			A: kernels.Matrix{Down: 1}, B: kernels.Matrix{At: starts, Across: 1}, C: kernels.Matrix{At: out, Down: 1, Across: lanes},
+		})
+		in, out = out, in
+	}
+	t.output = in
+	return t
+}
+
+// A bundle is one goroutine's part of a tracer.
+type bundle struct {
+	*tracer
+	*kernels.Stepper[float64]
+	offset int
+}
+
+func (t *tracer) bundle(i int) bundle {
+	return bundle{t, kernels.NewStepper(kernels.CPUs()[0], t.memory, t.table, 0), i * t.bundleLength}
+}
+
+// aim puts a ray at x.
+func (b bundle) aim(ray int, x, direction []float64) {
+	for a := range x {
+		row := b.memory[b.offset+b.inputs+a*lanes:]
+		row[ray], row[bundleRays+ray] = x[a], direction[a]
+	}
+}
+
+// trace returns for each ray the least multiple of its direction at which a neuron changes sign.
+// That is +Inf if none ever does.
+func (b bundle) trace() (ahead [bundleRays]float64) {
+	// Less 1, the bits of the positive numbers are in order, and below those of all others.
+	var nearest [bundleRays]uint64
+	for ray := range nearest {
+		nearest[ray] = math.Float64bits(math.Inf(1)) - 1
+	}
+	for i, step := range b.layers {
+		step.A.At, step.C.At = b.offset, b.offset+step.C.At
+		b.Run(&step, nil)
+		for neuron := 0; neuron < step.Columns && i < len(b.layers)-1; neuron++ {
+			row := (*[lanes]float64)(b.memory[step.C.Index(0, neuron):])
+			for ray := range nearest { // without branches, which could not be predicted
+				value, slope := row[ray], row[bundleRays+ray]
+				nearest[ray] = min(nearest[ray], math.Float64bits(-value/slope)-1)
+				sign := math.Float64bits(value)
+				if sign<<1 == 0 {
+					sign = math.Float64bits(slope)
+				}
+				on := sign>>63 - 1
+				row[ray], row[bundleRays+ray] = math.Float64frombits(math.Float64bits(value)&on), math.Float64frombits(math.Float64bits(slope)&on)
+			}
+		}
+	}
+	for ray, bits := range nearest {
+		ahead[ray] = math.Float64frombits(bits + 1)
+	}
+	return ahead
+}
+
+// appendOutputs appends those that trace found on a ray.
+func (b bundle) appendOutputs(y []float64, ray int) []float64 {
+	for k := range b.layers[len(b.layers)-1].Columns {
+		y = append(y, b.memory[b.offset+b.output+k*lanes+ray])
+	}
+	return y
+}
