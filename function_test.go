@@ -33,6 +33,9 @@ func ExampleConstruct_function() {
 
 // Whichever single batch fails, the call must fail with that error.
 func TestAFunctionsErrorIsNeverLost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long under the race detector")
+	}
 	failure := errors.New("the solver failed")
 	eval := func(failing int64) (int64, error) {
 		var calls atomic.Int64

@@ -104,6 +104,9 @@ func leavesNoProcess(t *testing.T, dir string) {
 }
 
 func TestAProgramGivesAWitnessAndNoUpperEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long under the race detector")
+	}
 	command, dir := program(t, "works")
 	for _, more := range [][]string{nil, {"--method", "smooth"}, {"--method", "smooth", "--embed", "3"}, {"--where", "x < y"}} {
 		network := filepath.Join(t.TempDir(), "n.safetensors")
@@ -121,11 +124,16 @@ func TestAProgramGivesAWitnessAndNoUpperEnd(t *testing.T) {
 }
 
 func TestAProgramIsAskedInBatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long under the race detector")
+	}
 	command, dir := program(t, "works")
 	for job, most := range map[string]int{
 		"construct -N 16 -L 8 -o n.safetensors":                                    30,
 		"construct -N 16 -L 8 -o n.safetensors --method smooth":                    30,
 		"construct -N 8 -L 4 -o n.safetensors --where x<y":                         30,
+		"construct --error 0.01 -o n.safetensors --method chebyshev":               100,
+		"construct --error 0.01 -o n.safetensors --method interpolation":           100,
 		"eval -N 2 -L 2 --samples 1e5 --plot error.svg":                            600,
 		"train --hidden 8 --steps 100 --samples 1e4":                               600,
 		"sweep -N 2,3 -L 1 --samples 1e4":                                          7000,
@@ -181,7 +189,7 @@ func TestAFileNeverRunsAProgram(t *testing.T) {
 	command, dir := program(t, "works")
 	t.Chdir(t.TempDir())
 	given := []string{"--target-program", command, "--on", "[0,1]"}
-	sweep := []string{"sweep", "-N", "2,3", "-L", "1", "--samples", "1000", "-o", "runs"}
+	sweep := []string{"sweep", "-N", "2,3", "-L", "1", "--samples", "1000", "--holder-exponent", "1", "-o", "runs"}
 	succeeds(t, append([]string{"construct", "-N", "2", "-L", "2", "-o", "built.safetensors"}, given...)...)
 	succeeds(t, append([]string{"train", "--hidden", "4", "--steps", "5", "--samples", "1000", "-o", "trained.onnx"}, given...)...)
 	succeeds(t, append(append(sweep, "--shard", "1/2"), given...)...)
@@ -204,6 +212,6 @@ func TestSlurmPassesOnTheProgram(t *testing.T) {
 	command, _ := program(t, "works")
 	onlyPrograms(t, map[string]string{"sbatch": fakeSbatch})
 	t.Setenv("ELEMENTS", "0 1")
-	sweep := []string{"sweep", "--target-program", command, "--on", "[0,1]", "-N", "2,3", "-L", "1", "--samples", "1000", "--json"}
+	sweep := []string{"sweep", "--target-program", command, "--on", "[0,1]", "-N", "2,3", "-L", "1", "--samples", "1000", "--holder-exponent", "1", "--json"}
 	sameResults(t, succeeds(t, append(sweep, "-o", t.TempDir(), "--slurm")...), succeeds(t, sweep...))
 }

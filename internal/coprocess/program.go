@@ -103,28 +103,29 @@ func (p *Program) ask(ctx context.Context, x, y []float64) (err error) {
 		}
 		answered <- err
 	}()
-	slow := time.AfterFunc(p.Timeout/6, func() {
-		progress.Notify(ctx, fmt.Sprintf("Still waiting for %s to answer for %d points.", p, len(y)))
-	})
-	defer slow.Stop()
-	select {
-	case err = <-answered:
-	case <-p.closed:
+	slow, late := time.After(p.Timeout/6), time.After(p.Timeout)
+	for {
+		select {
+		case err := <-answered:
+			return p.fail(err)
+		case <-slow:
+			progress.Notify(ctx, fmt.Sprintf("Still waiting for %s to answer for %d points.", p, len(y)))
+			continue
+		case <-p.closed:
+			err = errClosed
+		case <-late:
+			err = fmt.Errorf("gave no whole answer for %d points in %v; it must write float64 values and flush each answer, and if it is only slow, raise `TargetTimeout`", len(y), p.Timeout)
+		}
 		p.process.stop(0)
-		<-answered
-		return errClosed
-	case <-time.After(p.Timeout):
-		p.process.stop(0)
-		<-answered
-		err = fmt.Errorf("gave no whole answer for %d points in %v; it must write float64 values and flush each answer, and if it is only slow, raise `TargetTimeout`", len(y), p.Timeout)
+		<-answered // so that y is no longer written to
+		return p.fail(err)
 	}
-	return p.fail(err)
 }
 
 // fail stops the process, and words an error, if there is one, with what the process left.
 func (p *Program) fail(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, errClosed) {
+		return err
 	}
 	if errors.Is(err, errEnded) {
 		p.process.stop(grace)

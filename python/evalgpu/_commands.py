@@ -11,6 +11,7 @@ from typing import Any
 
 from . import _torch
 from ._arguments import Arguments
+from ._files import label_columns
 from ._link import Array, Error, Link, error_of
 from ._model import Model
 from ._result import Figure, Result
@@ -48,6 +49,10 @@ class Command:
             raise _UnknownKeyword(f"{self.__name__}() has no keyword {unknown!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
         given = {keyword: value for keyword, value in keywords.items() if value is not None}
         function = given.pop("target") if self._is_function(given.get("target"), args) else None
+        if "labels" in self._flags and label_columns(given.get("data")):
+            given.setdefault("labels", label_columns(given["data"]))
+        if any(label_columns(arg) > 1 for arg in args):
+            raise ValueError(f"{self.__name__}() takes one label for each point")
         has_folder = "out" in given and self._flags["out"]["takes"] == "folder"
         arguments = Arguments(Path(given["out"]).absolute() if has_folder else None)
         plot = given.pop("plot", self._draws_freely())

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 import shutil
 import tempfile
@@ -55,12 +56,19 @@ def as_floats(value: Any, what: str) -> Array:
         raise ValueError(f"{what} must be real numbers: {error}") from None
 
 
+def label_columns(value: object) -> int:
+    """Counts the columns of labels in a pair of arrays, and is 0 for anything else."""
+    if isinstance(value, tuple) and len(value) == 2 and all(getattr(part, "shape", None) for part in value):
+        return math.prod(value[1].shape[1:])
+    return 0
+
+
 def table_file(value: Any) -> tuple[bytes, str]:
     """Returns the content and the suffix for an array, a data frame, or a pair of points and labels."""
     if hasattr(value, "columns") and all(isinstance(name, str) for name in value.columns):
         wide = value.astype({name: float for name, dtype in value.dtypes.items() if dtype.kind in "fb"})
         return wide.to_csv(index=False).encode(), ".csv"
-    if isinstance(value, tuple) and len(value) == 2 and all(hasattr(part, "shape") and part.shape for part in value):
+    if label_columns(value):
         if len(value[0]) != len(value[1]):
             raise ValueError(f"there are {len(value[0])} points and {len(value[1])} labels")
         value = np.column_stack([as_floats(part, "points and labels") for part in value])

@@ -86,6 +86,8 @@ class Extras(Case):
         np.testing.assert_allclose(evalgpu.Model(module)(self.points), y, rtol=0, atol=1e-14)
         report = evalgpu.eval(module, target=["x2", "-sin(x1)"], samples=1e4)
         self.assertEqual(report.sup.upper, report.to_pandas("outputs")["sup.upper"].max())
+        self.assertAlmostEqual(evalgpu.eval(module, data=(self.points, y + [0.25, -0.5])).data.max, 0.5, 12)
+        self.assertEqual(evalgpu.train(data=(self.points, y), hidden=4, steps=10).model.outputs, 2)
         model = evalgpu.Model(module)
         module.last.bias.data += 0.125
         distance = evalgpu.eval(module, target=model, samples=1e4).sup

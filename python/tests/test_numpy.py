@@ -84,6 +84,8 @@ class Commands(Case):
         labels = np.round(product(self.points), 3)
         table = evalgpu.memorize((self.points, labels))
         np.testing.assert_allclose(table.model(self.points), labels, rtol=0, atol=1e-9)
+        with self.refuses("one label for each point"):
+            evalgpu.memorize((self.points, self.points))
         trained = evalgpu.train(data=(self.points, labels), hidden=[8, 8], steps=50)
         self.assertAlmostEqual(trained.training.fit.max, np.abs(trained.model(self.points) - labels).max(), 5)
         model = evalgpu.construct(target="x*y", on=self.points, method="smooth", N=4, L=2).model
