@@ -101,6 +101,13 @@ class Commands(Case):
         with self.refuses("different experiment"):
             sweep(2)
 
+    def test_inspect_takes_a_model_and_a_point(self) -> None:
+        model = evalgpu.construct(target="x*y", N=2, L=2).model
+        inspected = evalgpu.inspect(model, at=self.points[0])
+        self.assertEqual(inspected.stages[0].name, "staircase")
+        self.assertEqual(inspected.stages[-1].values, inspected.json["stages"][-1]["values"])
+        self.assertEqual(inspected.outputs, [model(self.points[0])])
+
     def test_figures(self) -> None:
         self.assertIsNone(evalgpu.eval(target="x", **SMALL).figure)
         report = evalgpu.eval(target="x<0.5 ? x : 1-x", plot=self.folder / "e.svg", **SMALL)
