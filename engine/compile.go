@@ -94,11 +94,12 @@ func Compile(ctx context.Context, node *gorgonia.Node, o Options) (*Program, err
 
 func (p *Program) load(ctx context.Context, compiled *program.Program, o Options) error {
 	if o.Precision == Exact {
-		p.backend = exact.Load(compiled, o.Threads)
 		if o.Device != "auto" && o.Device != "cpu" {
 			p.notices = []string{"Exact arithmetic runs on the CPU, whatever the device."}
 		}
-		return nil
+		var err error
+		p.backend, err = exact.Load(compiled, o.Threads)
+		return err
 	}
 	where, err := choose(o.Device)
 	if err != nil {

@@ -62,8 +62,8 @@ const (
 	maxWave     = 1 << 28
 	// hostNumbers bounds the coordinates in a batch that the host makes.
 	hostNumbers = 1 << 18
-	// batchTargetPoints make a round trip to another program worth its cost.
-	batchTargetPoints = 1 << 14
+	// orderedPoints stay in cache, have much to share, and are worth a round trip to a target's program.
+	orderedPoints = 1 << 14
 )
 
 // Measure returns the error against the program's target over any number of
@@ -105,24 +105,24 @@ func (p *Program) MeasureOutputs(ctx context.Context, m Measurement, targets []f
 		return nil, refusal.Errorf("the exponent p must be at least 1 and finite, not %v", m.P)
 	}
 	j := &reduction{Program: p, Measurement: m, targets: targets, codes: make([]*formula.Code, len(targets))}
-	sums, limit := make([]*Part, len(targets)), 16*p.backend.MinBatch
+	stratified, inOrder := m.Points.(*domain.Stratified)
+	j.shuffled = !inOrder
+	sums, limit := make([]*Part, len(targets)), max(16*p.backend.MinBatch, orderedPoints)
+	if j.shuffled {
+		limit = math.MaxInt // the more points are sorted together, the more they share
+	}
 	for k, target := range targets {
 		sums[k] = &Part{}
-		switch target := target.(type) {
-		case *formula.Formula:
+		if target, ok := target.(*formula.Formula); ok {
 			j.codes[k] = formula.Compile(target)
 			if j.codes[k].Inputs > p.inputs {
 				return nil, refusal.Errorf("the target uses x%d, and the network has %d inputs", j.codes[k].Inputs, p.inputs)
 			}
-		case formula.BatchTarget:
-			limit = max(limit, batchTargetPoints)
 		}
 	}
 	limit = min(limit, hostNumbers/max(p.inputs, p.outputs))
-	if _, ok := p.backend.Workers[0].(backend.Reducer); ok && p.outputs == 1 && j.codes[0] != nil {
-		if stratified, ok := m.Points.(*domain.Stratified); ok {
-			j.onDevice, limit = stratified, math.MaxInt
-		}
+	if _, ok := p.backend.Workers[0].(backend.Reducer); ok && inOrder && p.outputs == 1 && j.codes[0] != nil {
+		j.onDevice, limit = stratified, math.MaxInt
 	}
 	first, end := m.stretch(part, parts)
 	if err := p.expect(ctx, m.Points, first, end); err != nil {
@@ -152,6 +152,7 @@ type reduction struct {
 	targets  []formula.Target
 	codes    []*formula.Code // of those that are formulas
 	onDevice *domain.Stratified
+	shuffled bool
 	start    int64
 	// chunkSums has so many chunks for one output after another.
 	chunks    int
@@ -188,7 +189,7 @@ func (j *reduction) onHost(ctx context.Context, w *worker, first, n int) error {
 	if i := firstNotFinite(w.points); i >= 0 {
 		return refusal.Errorf("point %d has the coordinate %v", start+int64(i%n)+1, w.points[i])
 	}
-	x := backend.Batch{X: w.points, N: n, PointStride: 1, AxisStride: n}
+	x := backend.Batch{X: w.points, N: n, PointStride: 1, AxisStride: n, Shuffled: j.shuffled}
 	if err := w.Run(ctx, x, w.outputs); err != nil {
 		return err
 	}

@@ -7,27 +7,30 @@ import (
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/engine/internal/program"
+	"github.com/evalgpu/evalgpu/engine/internal/share"
 	"github.com/evalgpu/evalgpu/internal/kernels"
 )
 
 // Load lays a program out for one instruction set, with a worker for each thread.
 func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, error) {
-	image, err := p.Assemble(program.Machine{SlotBytes: set.SlotBytes, Teams: 1, Slots: firstCache / set.SlotBytes, ScanBytes: kernels.ScanBytes})
+	if p.Arithmetic == program.Float32 {
+		return load[float32](p, set, threads)
+	}
+	return load[float64](p, set, threads)
+}
+
+func load[T kernels.Float](p *program.Program, set kernels.CPU, threads int) (*backend.Backend, error) {
+	plan, err := share.NewPlan(p, arithmetic[T]{set}, patience, p.ListedTerms() >= sortedTerms)
 	if err != nil {
 		return nil, err
 	}
-	shared := &plan{Image: image, set: set, inputs: p.Inputs, lanes: set.SlotBytes / p.Arithmetic.Bytes(), sorts: p.ListedTerms() >= sortedTerms}
 	b := &backend.Backend{
 		Name:     set.On(threads),
-		MinBatch: max(1, min(32, minBatchWork/p.Cost())) * shared.lanes,
-		MaxBatch: maxSortedPoints,
+		MinBatch: max(1, min(32, minBatchWork/p.Cost())) * set.SlotBytes / p.Arithmetic.Bytes(),
+		MaxBatch: share.MaxBatch,
 	}
 	for range threads {
-		if p.Arithmetic == program.Float32 {
-			b.Workers = append(b.Workers, &worker[float32]{plan: shared, run: kernels.Machine[float32](set)})
-		} else {
-			b.Workers = append(b.Workers, &worker[float64]{plan: shared, run: kernels.Machine[float64](set)})
-		}
+		b.Workers = append(b.Workers, worker{plan.NewWorker(), set})
 	}
 	return b, nil
 }
@@ -35,75 +38,78 @@ func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, e
 const (
 	// sortedTerms is the number of skippable terms from which sorting repays itself.
 	sortedTerms = 2000
+	// patience is the number of points that take much longer than a search for blocks.
+	patience = 1 << 15
 	// minBatchWork is the number of operations on tiles that repays waking a thread.
 	minBatchWork = 20_000
 	firstCache   = 32 << 10
 	cacheLine    = 64
 )
 
-// A plan is what all workers share.
-type plan struct {
-	*program.Image
-	set           kernels.CPU
-	inputs, lanes int
-	sorts         bool
+type worker struct {
+	backend.Worker
+	set kernels.CPU
 }
 
 // Spin implements backend.Spinner.
-func (p *plan) Spin(numberBytes int) (int, error) { return p.set.Spin(numberBytes, 1<<19), nil }
+func (w worker) Spin(numberBytes int) (int, error) { return w.set.Spin(numberBytes, 1<<19), nil }
 
-type worker[T kernels.Float] struct {
-	*plan
-	run    func(*kernels.Tape, []T)
-	tile   []T
-	sorter sorter
+// arithmetic implements [share.Arithmetic] with the tape machine.
+type arithmetic[T kernels.Float] struct{ set kernels.CPU }
+
+func (arithmetic[T]) Read(to *share.Column[T], x []float64, stride int, points []int32) {
+	values, _ := to.Digit(0, len(points))
+	for i, point := range points {
+		values[i] = T(x[int(point)*stride])
+	}
 }
 
-// Run takes each tile of points through all the layers while it is in cache.
-func (w *worker[T]) Run(ctx context.Context, x backend.Batch, y []float64) error {
-	if w.tile == nil {
-		w.tile = aligned[T](w.TileBytes)
+func (arithmetic[T]) Write(y []float64, stride int, points []int32, from *share.Column[T]) {
+	for i, v := range from.Digits[0].Values[:len(points)] {
+		y[int(points[i])*stride] = float64(v)
 	}
-	var order []uint64
-	if w.sorts && x.Shuffled && x.N > 2*w.lanes {
-		order = w.sorter.sort(x, w.inputs)
+}
+
+func (a arithmetic[T]) Load(p *program.Program) (func() share.Runner[T], error) {
+	image, err := p.Assemble(program.Machine{SlotBytes: a.set.SlotBytes, Teams: 1, Slots: firstCache / a.set.SlotBytes, ScanBytes: kernels.ScanBytes})
+	if err != nil {
+		return nil, err
 	}
-	var points [128]int // the most lanes that a tile has
-	for first := 0; first < x.N; first += w.lanes {
+	lanes := a.set.SlotBytes / p.Arithmetic.Bytes()
+	return func() share.Runner[T] {
+		return (&machine[T]{image, kernels.Machine[T](a.set), aligned[T](image.TileBytes), lanes}).run
+	}, nil
+}
+
+type machine[T kernels.Float] struct {
+	*program.Image
+	kernel func(*kernels.Tape, []T)
+	tile   []T
+	lanes  int
+}
+
+// run takes each tile of points through all the layers while it is in cache.
+func (m *machine[T]) run(ctx context.Context, inputs, outputs []*share.Column[T], n int) error {
+	for first := 0; first < n; first += m.lanes {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		lanes := points[:w.lanes]
-		for lane := range lanes {
+		filled := min(m.lanes, n-first)
+		for a, input := range inputs {
+			slot := m.tile[a*m.lanes:][:m.lanes]
+			input.Gather(slot[:filled], 0, first)
 			// A short tile repeats its last point, which wakes no further neurons.
-			lanes[lane] = min(first+lane, x.N-1)
-			if order != nil {
-				lanes[lane] = int(order[lanes[lane]] & indexMask)
+			for lane := filled; lane < len(slot); lane++ {
+				slot[lane] = slot[filled-1]
 			}
 		}
-		w.gather(x, lanes)
-		w.run(&w.Tape, w.tile)
-		w.scatter(y, lanes)
+		m.kernel(&m.Tape, m.tile)
+		for o, offset := range m.Outputs {
+			values, _ := outputs[o].Digit(0, n)
+			copy(values[first:], m.tile[uintptr(offset)/unsafe.Sizeof(T(0)):][:filled])
+		}
 	}
 	return nil
-}
-
-func (w *worker[T]) gather(x backend.Batch, points []int) {
-	for a := range w.inputs {
-		slot, column := w.tile[a*w.lanes:][:len(points)], x.X[a*x.AxisStride:]
-		for lane, point := range points {
-			slot[lane] = T(column[point*x.PointStride])
-		}
-	}
-}
-
-func (w *worker[T]) scatter(y []float64, points []int) {
-	for o, offset := range w.Outputs {
-		slot := w.tile[uintptr(offset)/unsafe.Sizeof(T(0)):][:len(points)]
-		for lane, point := range points {
-			y[point*len(w.Outputs)+o] = float64(slot[lane])
-		}
-	}
 }
 
 // aligned returns memory in which no vector straddles two cache lines.

@@ -1,4 +1,4 @@
-package cpu
+package share
 
 import (
 	"math"
@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	indexBits       = 19
-	indexMask       = 1<<indexBits - 1
-	maxSortedPoints = 1 << indexBits
-	digitBits       = 11
+	indexBits = 19
+	indexMask = 1<<indexBits - 1
+	// MaxBatch is the most points that a worker takes at once.
+	MaxBatch  = 1 << indexBits
+	digitBits = 11
 )
 
 // A sorter puts points in Morton order. A tile's points are then neighbours, and most
