@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
@@ -128,6 +129,7 @@ func (p *Program) MeasureOutputs(ctx context.Context, m Measurement, targets []f
 	if err := p.expect(ctx, m.Points, first, end); err != nil {
 		return nil, err
 	}
+	j.total = end - first
 	batch := p.batchSize(int(min(max(end-first, 1), maxWave)), backend.ChunkPoints, limit)
 	wave := int64(min(waveBatches*cap(p.idle), maxWave/batch) * batch)
 	for j.start = first; j.start < end; j.start += wave {
@@ -140,7 +142,6 @@ func (p *Program) MeasureOutputs(ctx context.Context, m Measurement, targets []f
 		for k := range sums {
 			sums[k].add(m, j.start, j.chunkSums[k*j.chunks:][:j.chunks])
 		}
-		progress.Report(ctx, "evaluating", j.start+int64(n)-first, end-first)
 	}
 	return sums, nil
 }
@@ -154,15 +155,28 @@ type reduction struct {
 	onDevice *domain.Stratified
 	shuffled bool
 	start    int64
+	// done counts the points that have run, of total.
+	done  atomic.Int64
+	total int64
 	// chunkSums has so many chunks for one output after another.
 	chunks    int
 	chunkSums []backend.ChunkSum
 }
 
 func (j *reduction) do(ctx context.Context, w *worker, first, n int) error {
-	if j.onDevice == nil {
-		return j.onHost(ctx, w, first, n)
+	reduce := j.onHost
+	if j.onDevice != nil {
+		reduce = j.onCard
 	}
+	if err := reduce(ctx, w, first, n); err != nil {
+		return err
+	}
+	progress.Report(ctx, "evaluating", j.done.Add(int64(n)), j.total)
+	return nil
+}
+
+// onCard leaves the points and the target to the device.
+func (j *reduction) onCard(ctx context.Context, w *worker, first, n int) error {
 	out := j.chunkSums[first/backend.ChunkPoints:][:ceilDiv(n, backend.ChunkPoints)]
 	if err := w.Worker.(backend.Reducer).Reduce(ctx, j.onDevice, j.codes[0], j.P, j.start+int64(first), n, out); err != nil {
 		return err

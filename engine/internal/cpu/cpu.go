@@ -20,7 +20,7 @@ func Load(p *program.Program, set kernels.CPU, threads int) (*backend.Backend, e
 }
 
 func load[T kernels.Float](p *program.Program, set kernels.CPU, threads int) (*backend.Backend, error) {
-	plan, err := share.NewPlan(p, arithmetic[T]{set}, patience, p.ListedTerms() >= sortedTerms)
+	plan, err := share.NewPlan(p, arithmetic[T]{set}, patience, p.ListedTerms() >= program.SortedTerms)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +36,6 @@ func load[T kernels.Float](p *program.Program, set kernels.CPU, threads int) (*b
 }
 
 const (
-	// sortedTerms is the number of skippable terms from which sorting repays itself.
-	sortedTerms = 2000
 	// patience is the number of points that take much longer than a search for blocks.
 	patience = 1 << 15
 	// minBatchWork is the number of operations on tiles that repays waking a thread.

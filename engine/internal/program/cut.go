@@ -15,7 +15,9 @@ const (
 
 	// What it costs a point, in operations of the tape, to find its class in a block,
 	// to compare a key, and to fetch one of the block's results.
-	blockCost, keyCost, resultCost = 30, 16, 12
+	blockCost, keyCost, resultCost = 60, 16, 20
+	// Blocks must save one in minSaving operations, and what it costs to sort a point.
+	minSaving, sortCost = 5, 700
 	// A tile skips about all but one in so many listed terms.
 	listedShare = 16
 )
@@ -30,7 +32,7 @@ type Cut struct {
 }
 
 // FindCut looks for the blocks that save most on points in the box from lo to hi. It tries the flat
-// neurons up to each layer in turn as the keys. There are no blocks if they would not save a third.
+// neurons up to each layer in turn as the keys. There may be none.
 func (p *Program) FindCut(lo, hi []float64) Cut {
 	costs, total := make([]int, len(p.Neurons)), 0
 	for id, n := range p.Neurons {
@@ -39,8 +41,8 @@ func (p *Program) FindCut(lo, hi []float64) Cut {
 		total += costs[id]
 	}
 	var ends []int // of the layers that leave enough behind them
-	rest := total
-	for id := p.Inputs + 1; id < len(p.Neurons) && 3*rest > total && len(ends) < maxCutLayers; id++ {
+	rest, most := total, max(total/minSaving, sortCost)
+	for id := p.Inputs + 1; id < len(p.Neurons) && rest > most && len(ends) < maxCutLayers; id++ {
 		rest -= costs[id-1]
 		if p.Neurons[id].layer != p.Neurons[id-1].layer {
 			ends = append(ends, id)
@@ -50,7 +52,7 @@ func (p *Program) FindCut(lo, hi []float64) Cut {
 		return Cut{}
 	}
 	flat := p.flatNeurons(ends[len(ends)-1], lo, hi)
-	best, most := Cut{}, total/3
+	var best Cut
 	start := 0
 	rest = total
 	for _, end := range ends {
@@ -89,7 +91,7 @@ func (p *Program) cutAfter(flat []bool, costs []int) Cut {
 	}
 	var heavy []int32
 	for set := noKeys + 1; int(set) < len(sets.keys); set++ {
-		if work[set] > 2*(blockCost+keyCost*len(sets.keys[set])) {
+		if work[set] > blockCost+keyCost*len(sets.keys[set]) {
 			heavy = append(heavy, set)
 		}
 	}

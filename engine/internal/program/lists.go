@@ -7,6 +7,9 @@ import (
 	"github.com/evalgpu/evalgpu/internal/kernels"
 )
 
+// SortedTerms is the number of listed terms from which it pays to sort the points.
+const SortedTerms = 2000
+
 const (
 	// Shorter lists, or ones with fewer readers, do not repay their scan.
 	minListLength  = 8

@@ -7,26 +7,38 @@ type Part struct {
 	*Program
 	// Reads and Writes are its inputs and its outputs, as the whole program numbers them.
 	Reads, Writes []int32
+	// SortBy, in a block, is the input by which it pays to sort the points, or −1.
+	SortBy int
 }
 
 // Split returns the parts on either side of a cut. The head computes the keys from the
 // point, each block its results from its keys, and the tail the outputs from all of those.
 func (p *Program) Split(cut Cut) (head Part, blocks []Part, tail Part) {
 	isInput := func(id int32) bool { return int(id) < p.Inputs }
-	keys := slices.Concat(cut.Keys...)
-	inHead := p.needed(keys, isInput)
-	tail = p.part(p.Outputs, func(id int32) bool { return isInput(id) || inHead[id] || cut.inBlock(id) })
-	passed, results := keys, make([][]int32, len(cut.Keys))
-	for _, id := range tail.Reads {
-		if cut.inBlock(id) {
-			results[cut.block[id]] = append(results[cut.block[id]], id)
-		} else if !isInput(id) {
-			passed = append(passed, id)
+	arguments, keys := p.listArguments(cut), slices.Clone(cut.Keys)
+	for b, id := range arguments {
+		if id >= 0 && cut.inBlock(id) { // as a function of the keys, it parts no points that they join
+			keys[b] = append(slices.Clone(keys[b]), id)
 		}
 	}
-	for b, keys := range cut.Keys {
+	passed := slices.Concat(keys...)
+	inHead := p.needed(passed, isInput)
+	tail = p.part(p.Outputs, func(id int32) bool { return isInput(id) || inHead[id] || cut.inBlock(id) })
+	results := make([][]int32, len(cut.Keys))
+	for _, id := range tail.Reads {
+		switch {
+		case isInput(id):
+		case inHead[id]:
+			passed = append(passed, id)
+		default:
+			results[cut.block[id]] = append(results[cut.block[id]], id)
+		}
+	}
+	for b := range keys {
 		if len(results[b]) > 0 {
-			blocks = append(blocks, p.part(results[b], func(id int32) bool { return slices.Contains(keys, id) }))
+			block := p.part(results[b], func(id int32) bool { return slices.Contains(keys[b], id) })
+			block.SortBy = slices.Index(block.Reads, arguments[b])
+			blocks = append(blocks, block)
 		}
 	}
 	slices.Sort(passed)

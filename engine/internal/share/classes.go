@@ -3,6 +3,8 @@ package share
 import (
 	"math"
 	"math/bits"
+
+	"github.com/evalgpu/evalgpu/engine/internal/backend"
 )
 
 // classes groups points whose keys are equal.
@@ -12,6 +14,10 @@ type classes[T Number] struct {
 	digits    [][]T
 	// table is a hash table with linear probing. An entry is a class plus one.
 	table []int32
+
+	sorter sorter
+	values []float64
+	spare  []int32
 }
 
 func (c *classes[T]) find(keys []*Column[T], n int) {
@@ -39,9 +45,12 @@ func (c *classes[T]) find(keys []*Column[T], n int) {
 func markChanges[T Number](marks []int32, values []T) {
 	last := values[0]
 	for i, v := range values[:len(marks)] {
+		var changed int32 // so that there is no branch to mispredict
 		if v != last {
-			marks[i], last = 1, v
+			changed = 1
 		}
+		marks[i] |= changed
+		last = v
 	}
 }
 
@@ -75,4 +84,23 @@ func (c *classes[T]) equal(i, j int) bool {
 		}
 	}
 	return true
+}
+
+// sortBy numbers the classes roughly in the order of a key, which must be one digit.
+func (c *classes[T]) sortBy(key *Column[T]) {
+	n := len(c.first)
+	c.values = resize(c.values, n)
+	for class, point := range c.first {
+		c.values[class] = float64(key.Digits[0].Values[point])
+	}
+	c.spare = resize(c.spare, 2*n)
+	renamed, first := c.spare[:n], c.spare[n:]
+	copy(first, c.first)
+	for to, word := range c.sorter.sort(backend.Batch{X: c.values, N: n, PointStride: 1}, 1) {
+		from := word & indexMask
+		renamed[from], c.first[to] = int32(to), first[from]
+	}
+	for i, class := range c.of {
+		c.of[i] = renamed[class]
+	}
 }

@@ -51,7 +51,9 @@ type route[T Number] struct {
 type step[T Number] struct {
 	newRunner     func() Runner[T]
 	reads, writes []int
-	shared        bool
+	// The rest concerns blocks.
+	shared       bool
+	sortBy, cost int
 }
 
 // NewPlan loads a program. It looks for blocks only after patience points, which should take much longer than that search.
@@ -78,7 +80,7 @@ func (p *Plan[T]) load(parts ...program.Part) (*route[T], error) {
 		if err != nil {
 			return nil, err
 		}
-		s := step[T]{newRunner: newRunner, shared: i > 0 && i < len(parts)-1}
+		s := step[T]{newRunner: newRunner, shared: i > 0 && i < len(parts)-1, sortBy: part.SortBy, cost: part.Cost()}
 		for _, id := range part.Reads {
 			s.reads = append(s.reads, columnOf[id])
 		}

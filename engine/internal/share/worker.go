@@ -14,6 +14,10 @@ const (
 	spanNumbers = 1 << 21
 	// minSharing is the fewest points that are worth sorting or splitting.
 	minSharing = 256
+	// lookupCost is about that of finding a point's class in the table, in operations of a program.
+	lookupCost = 300
+	// Where the blocks do not repay that, the whole program runs for pausePoints before they are tried again.
+	pausePoints = 32 * splitSpan
 )
 
 // A Worker implements [backend.Worker].
@@ -22,6 +26,8 @@ type Worker[T Number] struct {
 	whole, split *pipeline[T]
 	sorter       sorter
 	points       []int32
+	// pause is the number of points for which the split is left aside.
+	pause int
 }
 
 // NewWorker returns a worker, which takes its memory when it first runs.
@@ -29,15 +35,22 @@ func (p *Plan[T]) NewWorker() *Worker[T] { return &Worker[T]{plan: p} }
 
 // Run takes the batch a span at a time.
 func (w *Worker[T]) Run(ctx context.Context, x backend.Batch, y []float64) error {
-	line, err := w.pipelineFor(x)
+	split, err := w.splitFor(x)
 	if err != nil {
 		return err
 	}
 	var order []uint64
-	if x.Shuffled && x.N >= minSharing && (w.plan.sorts || line == w.split) {
+	if x.Shuffled && x.N >= minSharing && (w.plan.sorts || split != nil) {
 		order = w.sorter.sort(x, w.plan.program.Inputs)
 	}
-	for first := 0; first < x.N; first += line.span {
+	for first := 0; first < x.N; first += len(w.points) {
+		line := split
+		if split == nil || w.pause > 0 {
+			if w.whole == nil {
+				w.whole = newPipeline(w.plan.whole, wholeSpan)
+			}
+			line, w.pause = w.whole, max(0, w.pause-wholeSpan)
+		}
 		w.points = resize(w.points, min(line.span, x.N-first))
 		for i := range w.points {
 			w.points[i] = int32(first + i)
@@ -52,23 +65,16 @@ func (w *Worker[T]) Run(ctx context.Context, x backend.Batch, y []float64) error
 	return nil
 }
 
-func (w *Worker[T]) pipelineFor(x backend.Batch) (*pipeline[T], error) {
-	if x.N >= minSharing {
-		split, err := w.plan.splitFor(x)
-		if err != nil {
-			return nil, err
-		}
-		if split != nil {
-			if w.split == nil || w.split.route != split {
-				w.split = newPipeline(split, max(wholeSpan, min(splitSpan, spanNumbers/split.columns)/wholeSpan*wholeSpan))
-			}
-			return w.split, nil
-		}
+// splitFor returns the pipeline through the blocks, or nil if there is none for this batch.
+func (w *Worker[T]) splitFor(x backend.Batch) (*pipeline[T], error) {
+	if x.N < minSharing {
+		return nil, nil
 	}
-	if w.whole == nil {
-		w.whole = newPipeline(w.plan.whole, wholeSpan)
+	split, err := w.plan.splitFor(x)
+	if split != nil && (w.split == nil || w.split.route != split) {
+		w.split = newPipeline(split, max(1, min(splitSpan, spanNumbers/split.columns)/wholeSpan)*wholeSpan)
 	}
-	return w.whole, nil
+	return w.split, err
 }
 
 func (w *Worker[T]) runSpan(ctx context.Context, line *pipeline[T], x backend.Batch, y []float64) error {
@@ -78,16 +84,20 @@ func (w *Worker[T]) runSpan(ctx context.Context, line *pipeline[T], x backend.Ba
 	for a := range w.plan.program.Inputs {
 		w.plan.arithmetic.Read(&line.columns[a], x.X[a*x.AxisStride:], x.PointStride, w.points)
 	}
-	n, classes := len(w.points), 0
+	n, saved, classes := len(w.points), 0, 0
 	for i := range line.stages {
 		s := &line.stages[i]
 		if err := s.run(ctx, n); err != nil {
 			return err
 		}
+		saved += s.saved(n)
 		classes = max(classes, len(s.classes.first))
 	}
+	if saved < 0 && n >= minSharing {
+		w.pause = pausePoints
+	}
 	if 2*classes > n {
-		w.plan.sharedLittle(n)
+		w.plan.sharedLittle(n + w.pause)
 	}
 	outputs := line.stages[len(line.stages)-1].outputs
 	for o, column := range outputs {
@@ -106,6 +116,7 @@ type pipeline[T Number] struct {
 
 // A stage is one worker's memory for a step.
 type stage[T Number] struct {
+	step[T]
 	runner          Runner[T]
 	inputs, outputs []*Column[T]
 	// A block has keys, and its inputs are those at the first point of each class.
@@ -116,7 +127,7 @@ type stage[T Number] struct {
 func newPipeline[T Number](r *route[T], span int) *pipeline[T] {
 	line := &pipeline[T]{route: r, span: span, columns: make([]Column[T], r.columns)}
 	for _, step := range r.steps {
-		s := stage[T]{runner: step.newRunner()}
+		s := stage[T]{step: step, runner: step.newRunner()}
 		for _, i := range step.reads {
 			input := &line.columns[i]
 			if step.shared {
@@ -133,10 +144,13 @@ func newPipeline[T Number](r *route[T], span int) *pipeline[T] {
 }
 
 func (s *stage[T]) run(ctx context.Context, n int) error {
-	if s.keys == nil {
+	if !s.shared {
 		return s.runner(ctx, s.inputs, s.outputs, n)
 	}
 	s.classes.find(s.keys, n)
+	if s.sortBy >= 0 && len(s.classes.first) >= minSharing {
+		s.classes.sortBy(s.keys[s.sortBy])
+	}
 	for i, key := range s.keys {
 		*s.inputs[i] = Column[T]{Digits: key.Digits, at: s.classes.first}
 	}
@@ -144,4 +158,17 @@ func (s *stage[T]) run(ctx context.Context, n int) error {
 		output.at = s.classes.of
 	}
 	return s.runner(ctx, s.inputs, s.outputs, len(s.classes.first))
+}
+
+// saved is about the number of operations that the latest n points were spared.
+func (s *stage[T]) saved(n int) int {
+	if !s.shared {
+		return 0
+	}
+	classes := len(s.classes.first)
+	saved := (n-classes)*s.cost - classes*lookupCost
+	if s.sortBy >= 0 { // sorting by that key gains by itself
+		return max(saved, 0)
+	}
+	return saved
 }
