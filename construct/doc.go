@@ -4,7 +4,8 @@
 // [Continuous] is Shen, Yang and Zhang's Theorem 1.1, for a continuous target. [Smooth] is
 // Nagler and Langer's Theorem 3.1, for a smooth one, [Composed] their Theorem 4.4, for a
 // composition, and [Memorize] their Proposition 3.4, for a table. [Interpolate] and
-// [LeastSquares] are baselines. The package recipe chooses a method and its size.
+// [LeastSquares] are baselines. The package recipe chooses a method and its size,
+// and also has the classical constructions.
 //
 // The papers' smaller results are in the package lemma. All are written with the
 // packages circuit and gadget.

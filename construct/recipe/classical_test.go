@@ -126,7 +126,7 @@ func TestTheRunnerUpIsWhatThatMethodGives(t *testing.T) {
 	second := r.Guarantee.Chosen.RunnerUp
 	alone, err := build(t, wave, recipe.Recipe{Error: 1e-5, Method: recipe.Method(second.Method)})
 	nettest.Must(t, err)
-	if ratio := float64(second.Nonzeros) / float64(alone.Network.Size().Nonzeros); second.Method == r.Guarantee.Chosen.Method || !(0.6 < ratio && ratio < 1.5) {
+	if second.Method == r.Guarantee.Chosen.Method || second.Forecast || second.Nonzeros != alone.Network.Size().Nonzeros {
 		t.Errorf("the runner-up is %+v, and alone it has %d nonzeros", second, alone.Network.Size().Nonzeros)
 	}
 	if !strings.Contains(r.Guarantee.Notes[0], "The runner-up is the "+second.Method) {

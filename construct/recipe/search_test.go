@@ -143,6 +143,8 @@ func TestRefusalsOfferWhatWorks(t *testing.T) {
 	followAdvice(t, wave, recipe.Recipe{Error: 1e-20})
 	followAdvice(t, problem.Spec{Target: "1e6+x^3"}, recipe.Recipe{Error: 1e-12})
 	followAdvice(t, problem.Spec{Target: "x < 0.3 ? 0 : 1"}, recipe.Recipe{Error: 1e-3, Method: recipe.Continuous})
+	followAdvice(t, problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 5e-3, Method: recipe.Chebyshev})
+	followAdvice(t, problem.Spec{Target: "runge"}, recipe.Recipe{Error: 1e-15, Method: recipe.Chebyshev})
 	followAdvice(t, wave, recipe.Recipe{Width: 2, Depth: 2})
 	followAdvice(t, wave, recipe.Recipe{Width: 1000, Depth: 3, Method: recipe.Continuous})
 	followAdvice(t, problem.Spec{Target: "franke"}, recipe.Recipe{Width: 3, Depth: 100, Smoothness: 3})

@@ -37,7 +37,7 @@ func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 	if err != nil {
 		return nil, err
 	}
-	probes, err := piecewise.NewSample(ctx, r.Problem, slices.Concat(forecaster.Probes.Points, classical.Corners(r.Problem.Set)))
+	probes, err := piecewise.NewSample(ctx, r.Problem, slices.Concat(forecaster.Probes.Points, classical.Corners(r.Problem.Set), piecewise.Evenly(r.Problem.Set, 1024, 3)))
 	if err != nil {
 		return nil, err
 	}

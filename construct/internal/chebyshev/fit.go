@@ -103,12 +103,12 @@ type fit struct {
 	sampled int
 }
 
-// newFit doubles the grid along the axes whose last coefficients are above the tolerance, as far as it may.
-// If none is and the probes still show an error, as at a narrow peak, it doubles the coarsest.
+// newFit doubles the grid, as far as it may, along the axes whose last coefficients are above the tolerance. If none is and the
+// probes still show an error, as at a cusp or a narrow peak, it doubles the axis that is furthest behind.
 func newFit(ctx context.Context, p problem.Problem, probes piecewise.Sample, tolerance float64) (*fit, error) {
+	const settled = 16 // times the tolerance
 	f := &fit{chart: newChart(p.Set.Bounds())}
-	shape, missed := f.firstShape(), 0
-	for {
+	for shape := f.firstShape(); ; {
 		coefficients, err := f.interpolate(ctx, p, shape)
 		if err != nil {
 			return nil, err
@@ -121,10 +121,9 @@ func newFit(ctx context.Context, p problem.Problem, probes piecewise.Sample, tol
 			return nil, err
 		}
 		for axis, n := range shape {
-			tails[axis] = 1 / float64(n)
+			tails[axis] += 0x1p-20 * tolerance / float64(n) // so that the coarsest is taken if the grid has seen nothing
 		}
-		missed++
-		if slices.Min(f.seen) <= 16*max(tolerance, floats.Sum(coefficients.tails())) || missed > 8 || !f.refine(shape, tails, 0.9*slices.Max(tails)) {
+		if slices.Min(f.seen) <= settled*tolerance || !f.refine(shape, tails, 0.9*slices.Max(tails)) {
 			return f, nil
 		}
 	}
@@ -218,7 +217,7 @@ func (t tensor) tails() []float64 {
 func (f *fit) keep(ctx context.Context, coefficients tensor, probes piecewise.Sample, tolerance float64) error {
 	var kept []int
 	for at, c := range coefficients.values {
-		if at > 0 && math.Abs(c) > tolerance/16 {
+		if at > 0 && math.Abs(c) > tolerance/256 {
 			kept = append(kept, at)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // Interpolate e at m_i Chebyshev roots along each axis. What that leaves out is at most
 // Σ_i Λ_1⋯Λ_(i−1)·2·(r_i/2)^m_i·sup|∂_i^m_i e|/m_i!, for the radii r and the Lebesgue constants Λ. Interval
 // arithmetic bounds f's derivatives, and Cauchy's estimate those of p. The interpolant is a polynomial, so
-// its values on a finer grid bound it. Where f has no such derivatives, a small box is bounded by f's range.
+// its values on a finer grid bound it. Where f has no such derivatives, the middle of its range stands in for it.
 type proof struct {
 	chart
 	constant float64
@@ -43,6 +43,8 @@ const (
 	roundedUp = 1 + 0x1p-20
 	// rootError bounds that of a root's coordinate, as a fraction of its side's magnitude.
 	rootError = 0x1p-49
+	// usualOrder is enough for a box that is small beside the series' wavelength.
+	usualOrder = 12
 	// mostRoots bounds the grid on which e is interpolated, and mostFine the finer one.
 	mostRoots, mostFine = 1 << 20, 1 << 22
 )
@@ -52,7 +54,7 @@ func newProof(c chart, constant float64, terms []term, goal float64) proof {
 }
 
 func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Prover, error) {
-	const usualOrder, work = 12, 1 << 29
+	const work = 1 << 29
 	p.target = target
 	grid := 1.0
 	for axis, degree := range degreesOf(p.terms, len(p.box)) {
@@ -81,17 +83,38 @@ func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Pr
 }
 
 func (p *proof) upper(box domain.Box) (float64, []float64) {
-	counts, remainder := p.orders(box)
-	if counts == nil {
-		return p.byRange(box), nil
+	if bound, suspect := p.interpolated(box, p.order, p.target.Enclose); bound <= math.MaxFloat64 {
+		return bound, suspect
 	}
-	points, lebesgue := make([][]float64, len(box)), 1.0
-	for axis, n := range counts {
-		points[axis], lebesgue = rootsOf(box[axis], n), lebesgue*lebesgueConstant(n)
+	span := p.target.EncloseTightly(box)
+	if !span.IsFinite() {
+		return math.Inf(1), nil
 	}
-	e, uncertainty := p.errors(box, points)
+	mid := interval.Point(span.Mid())
+	bound, _ := p.interpolated(box, p.orderOfSeries, func([]formula.Interval) formula.Interval { return mid })
+	return roundedUp * (bound + span.Sub(mid).Mag()), nil
+}
+
+// An order returns the least number of roots along an axis whose remainder is allowed, or 0.
+type order func(axis int, box domain.Box, allowed float64) (n int, remainder float64)
+
+// interpolated bounds f − p for the f that enclose gives, or returns +Inf.
+func (p *proof) interpolated(box domain.Box, orderOf order, enclose func([]formula.Interval) formula.Interval) (float64, []float64) {
+	points := make([][]float64, len(box))
+	allowed, remainder, lebesgue, roots := p.goal/16/float64(len(box)), 0.0, 1.0, 1
+	for axis, side := range box {
+		n, own := 1, 0.0
+		if side.Lo < side.Hi {
+			n, own = orderOf(axis, box, allowed/lebesgue)
+		}
+		if roots *= n; roots == 0 || roots > mostRoots {
+			return math.Inf(1), nil
+		}
+		points[axis], remainder, lebesgue = rootsOf(side, n), remainder+lebesgue*own, lebesgue*lebesgueConstant(n)
+	}
+	e, uncertainty := p.errors(box, points, enclose)
 	if !(uncertainty <= math.MaxFloat64) {
-		return p.byRange(box), nil
+		return math.Inf(1), nil
 	}
 	largest, suspect := e.largest(box)
 	return roundedUp * (largest + remainder + lebesgue*(uncertainty+0x1p-30*floats.Norm(e.values, math.Inf(1)))), suspect
@@ -121,7 +144,7 @@ func (p *proof) series(points [][]float64) tensor {
 }
 
 // errors returns e at the exact roots that the points stand for, and a bound on its error.
-func (p *proof) errors(box domain.Box, points [][]float64) (e tensor, uncertainty float64) {
+func (p *proof) errors(box domain.Box, points [][]float64, enclose func([]formula.Interval) formula.Interval) (e tensor, uncertainty float64) {
 	e = p.series(points)
 	index, root := make([]int, len(box)), make(domain.Box, len(box))
 	for at, value := range e.values {
@@ -129,7 +152,7 @@ func (p *proof) errors(box domain.Box, points [][]float64) (e tensor, uncertaint
 			off := rootError*box[axis].Mag() + 0x1p-1060
 			root[axis] = formula.Interval{Lo: points[axis][i] - off, Hi: points[axis][i] + off}.Intersect(box[axis])
 		}
-		difference := p.target.Enclose(root).Sub(interval.Point(p.constant)).Sub(interval.Point(value))
+		difference := enclose(root).Sub(interval.Point(p.constant)).Sub(interval.Point(value))
 		e.values[at], uncertainty = difference.Mid(), max(uncertainty, difference.Width())
 	}
 	return e, uncertainty + p.rounding
@@ -166,45 +189,18 @@ func (t tensor) largest(box domain.Box) (bound float64, at []float64) {
 	return bound, at
 }
 
-// byRange takes f's range, and p at the middle with its slopes.
-func (p *proof) byRange(box domain.Box) float64 {
-	middle, change := make([][]float64, len(box)), p.rounding
-	for axis, side := range box {
-		middle[axis] = []float64{side.Mid()}
-		change += p.slope(axis, side) * side.Width() * p.scale[axis] / 2
-	}
-	value := interval.Point(p.series(middle).values[0]).Add(interval.Point(p.constant))
-	return roundedUp * (p.target.EncloseTightly(box).Sub(value).Mag() + change)
+func leastAllowed(remainders []float64, allowed float64) (n int, remainder float64) {
+	n = 1 + slices.IndexFunc(remainders[1:], func(r float64) bool { return r <= allowed })
+	return n, remainders[n]
 }
 
-// slope bounds p's on a side, by the inequalities of Bernstein and Markov.
-func (p *proof) slope(axis int, side formula.Interval) (slope float64) {
-	far := min(roundedUp*p.enclose(axis, side).Mag(), 1)
-	inside := 1 / math.Sqrt((1-far)*(1+far))
-	for k, m := range p.mass[axis] {
-		slope += m * float64(k) * min(inside, float64(k))
-	}
-	return slope
+// orderOfSeries is the order for p alone.
+func (p *proof) orderOfSeries(axis int, box domain.Box, allowed float64) (int, float64) {
+	return leastAllowed(p.remainders(axis, box[axis], usualOrder), allowed)
 }
 
-// orders returns how many roots along each axis leave a remainder that is small beside the goal, and that remainder.
-func (p *proof) orders(box domain.Box) (counts []int, remainder float64) {
-	allowed, lebesgue := p.goal/16/float64(len(box)), 1.0
-	for axis := range box {
-		n, own := p.order(axis, box, allowed/lebesgue)
-		if counts = append(counts, n); n == 0 || volume(counts) > mostRoots {
-			return nil, 0
-		}
-		remainder, lebesgue = remainder+lebesgue*own, lebesgue*lebesgueConstant(n)
-	}
-	return counts, remainder
-}
-
-// order returns the least number of roots along an axis whose remainder is allowed, or 0.
-func (p *proof) order(axis int, box domain.Box, allowed float64) (n int, remainder float64) {
-	if box[axis].Lo == box[axis].Hi {
-		return 1, 0
-	}
+// order is that for f − p.
+func (p *proof) order(axis int, box domain.Box, allowed float64) (int, float64) {
 	quarter := interval.Point(box[axis].Width()).Div(interval.Point(4))
 	for _, taylor := range p.along[axis] {
 		own, power := make([]float64, taylor.Len()), interval.Point(2)
@@ -214,8 +210,8 @@ func (p *proof) order(axis int, box domain.Box, allowed float64) (n int, remaind
 		last := len(own) - 1
 		if slices.Min(own[1:]) <= allowed {
 			floats.Add(own, p.remainders(axis, box[axis], last))
-			if n = 1 + slices.IndexFunc(own[1:], func(r float64) bool { return r <= allowed }); n > 0 {
-				return n, own[n]
+			if n, remainder := leastAllowed(own, allowed); n > 0 {
+				return n, remainder
 			}
 		} else if !(own[last] <= 16*own[last-2]) { // higher orders will not do
 			break

@@ -49,11 +49,42 @@ func (r *Request) withinError(ctx context.Context, families []family) (*candidat
 	case best == nil:
 		return nil, r.unreachable(ctx, jump, brackets)
 	}
-	others := slices.DeleteFunc(brackets, func(b *bracket) bool { return b.Kind == best.Kind })
-	if b, k := mostPromising(ctx, others, r.Error, nil, math.Inf(1)); b != nil {
-		r.noteForecast(b.family, k, r.Error)
+	return best, r.weighOthers(ctx, best, slices.DeleteFunc(brackets, func(b *bracket) bool { return b.Kind == best.Kind }))
+}
+
+// weighOthers finds the runner-up. It builds one that takes no time to speak of, and forecasts a larger one.
+func (r *Request) weighOthers(ctx context.Context, best *candidate, others []*bracket) error {
+	const builds = 3
+	toBeat := math.Inf(1)
+	for kind, cost := range r.costs {
+		if kind != best.Kind {
+			toBeat = min(toBeat, float64(cost.Nonzeros))
+		}
 	}
-	return best, ctx.Err()
+	for built := 0; ; built++ {
+		b, k := mostPromising(ctx, others, r.Error, nil, toBeat)
+		if b == nil {
+			return ctx.Err()
+		}
+		if built == builds || b.Weights(k) > smallEffort {
+			if b.misses == 0 { // or else its forecasts have failed
+				r.noteForecast(b.family, k, r.Error)
+			}
+			return ctx.Err()
+		}
+		c, err := b.try(ctx, k, r.Error)
+		if err != nil && !refusal.Is(err) {
+			return err
+		}
+		if err == nil && c.Bound <= r.Error {
+			r.noteCost(c)
+			toBeat = min(toBeat, float64(c.Nonzeros))
+			others = slices.DeleteFunc(others, func(b *bracket) bool { return b.Kind == c.Kind })
+			if c.Nonzeros < best.Nonzeros && !r.KeepsToPapers() {
+				*best = *c
+			}
+		}
+	}
 }
 
 // brackets opens one for each family, up to so many weights.

@@ -67,7 +67,7 @@ func (r *Request) unreachable(ctx context.Context, jump jump, brackets []*bracke
 	}
 	at := func(k int) float64 { return b.Error(k, math.Inf(1)) }
 	room := 2.0
-	if b.Specialized { // its forecast is a sum of several
+	if b.mayFail() { // its forecast is a sum of several, or from a sample alone
 		room = 4
 	}
 	why, advice := "it needs a larger network than a search may build", ""
