@@ -21,7 +21,7 @@ func inspected(t *testing.T, target string, size ...string) map[string]evalgpu.I
 	stages, nonzeros := map[string]evalgpu.InspectedStage{}, 0
 	for _, s := range r.Stages {
 		stages[s.Name], nonzeros = s, nonzeros+s.Nonzeros
-		if !(1 <= s.First && s.First <= s.Last && s.Last <= r.Network.Depth) || s.Width > r.Network.Width {
+		if s.First < 1 || s.Last < s.First || s.Last > r.Network.Depth || s.Width > r.Network.Width {
 			t.Errorf("%v: the stage %+v is outside %+v", size, s.Stage, r.Network)
 		}
 	}

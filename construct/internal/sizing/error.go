@@ -18,6 +18,8 @@ const (
 	ErrorEffort = 1 << 23
 	// smallEffort is the same for a network that takes no time to speak of.
 	smallEffort = 1 << 15
+	// headStart is how many times smaller another network must promise to be, for a specialized one not to be tried first.
+	headStart = 4
 	// tooGood is the share of the error asked for below which a network is wasteful.
 	tooGood = 0.1
 )
@@ -80,7 +82,7 @@ func (r *Request) weighOthers(ctx context.Context, best *candidate, others []*br
 			r.noteCost(c)
 			toBeat = min(toBeat, float64(c.Nonzeros))
 			others = slices.DeleteFunc(others, func(b *bracket) bool { return b.Kind == c.Kind })
-			if c.Nonzeros < best.Nonzeros && !r.KeepsToPapers() {
+			if !r.KeepsToPapers() && c.Nonzeros < best.Nonzeros && c.suitsBetter(best, r.Error) {
 				*best = *c
 			}
 		}
@@ -105,7 +107,7 @@ func (r *Request) brackets(families []family, jump jump, effort float64) (bracke
 // smallest builds the network that is forecast to be smallest, and corrects that family's
 // forecasts by what it proves, until none promises to be much smaller. It may find none.
 func (r *Request) smallest(ctx context.Context, brackets []*bracket) (best *candidate, failure error) {
-	const builds, headStart = 32, 4
+	const builds = 32
 	specialized := slices.DeleteFunc(slices.Clone(brackets), func(b *bracket) bool { return !b.Specialized })
 	general := slices.DeleteFunc(slices.Clone(brackets), func(b *bracket) bool { return b.Specialized })
 	limit := math.Inf(1) // on the specialized methods, while they come first
@@ -159,6 +161,8 @@ func (c *candidate) toBeat(other family, wanted float64) float64 {
 	switch {
 	case c == nil:
 		return math.Inf(1)
+	case c.Kind == guarantee.Exact && other.isClassical(): // no error at all is worth a few weights
+		return float64(c.Nonzeros) / headStart
 	case c.Kind != other.Kind && (c.isClassical() || other.isClassical()):
 		return float64(c.Nonzeros)
 	case !c.isLike(other):
@@ -173,6 +177,8 @@ func (c *candidate) suitsBetter(other *candidate, wanted float64) bool {
 	switch {
 	case other == nil:
 		return true
+	case other.Kind == guarantee.Exact:
+		return float64(c.Nonzeros) < other.toBeat(c.family, wanted)
 	case c.wasteful(wanted) != other.wasteful(wanted) && c.K > 1 && c.isLike(other.family):
 		return other.wasteful(wanted)
 	}
