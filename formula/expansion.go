@@ -11,7 +11,8 @@ import (
 type expansion[T scalar] struct {
 	jets[T]
 	ofNode      []jet[T]
-	affineKnown bool // the affine nodes' jets need only a new value
+	values      []T  // by node. In many variables most nodes are affine, and their jets lie far apart.
+	affineKnown bool // the affine nodes' jets need only a new value, which those that read them fill in
 	series      []T
 	inner, work jet[T]
 }
@@ -20,37 +21,56 @@ func newExpansion[T scalar](t *Taylor, k *arithmetic[T]) *expansion[T] {
 	return &expansion[T]{
 		jets:   jets[T]{Taylor: t, arithmetic: k},
 		ofNode: make([]jet[T], len(t.nodes)),
+		values: make([]T, len(t.nodes)),
 		series: make([]T, t.degree()+1),
 	}
 }
 
 // run returns the formula's jet at x, valid until the next run.
 func (e *expansion[T]) run(x []T) jet[T] {
-	for i, n := range e.nodes {
-		value := e.value(n, x)
-		switch dst := e.ofNode[i]; {
-		case e.affine[i] && e.affineKnown:
-		case !e.affine[i] && e.bounds(value).IsEntire():
-			e.ofNode[i] = e.undefined(dst)
-		default:
-			e.ofNode[i] = e.derive(dst, n)
+	for i := range e.nodes {
+		n, affine := &e.nodes[i], e.affine[i]
+		if affine && e.affineKnown {
+			if n.op != bytecode.Const {
+				e.values[i] = e.value(n, x)
+			}
+			continue
 		}
-		e.ofNode[i][0] = value
+		for _, arg := range n.args[:n.op.Operands()] {
+			e.refresh(arg)
+		}
+		e.values[i] = e.value(n, x)
+		if !affine && e.bounds(e.values[i]).IsEntire() {
+			e.ofNode[i] = e.undefined(e.ofNode[i])
+		} else {
+			e.ofNode[i] = e.derive(e.ofNode[i], *n)
+		}
+		e.refresh(ref(i))
 	}
 	e.affineKnown = true
-	return e.ofNode[len(e.nodes)-1]
+	return e.refresh(ref(len(e.nodes) - 1))
 }
 
-func (e *expansion[T]) value(n node, x []T) T {
+// refresh returns a node's jet, with its present value.
+func (e *expansion[T]) refresh(r ref) jet[T] {
+	e.ofNode[r][0] = e.values[r]
+	return e.ofNode[r]
+}
+
+func (e *expansion[T]) value(n *node, x []T) T {
 	switch {
 	case n.op == bytecode.Input:
 		return x[n.data]
 	case n.op == bytecode.Const:
 		return e.number(n.constant())
 	case n.op == bytecode.Mul && n.args[0] == n.args[1]:
-		return e.square(e.ofNode[n.args[0]][0])
+		return e.square(e.values[n.args[0]])
+	case n.op == bytecode.Add:
+		return e.add(e.values[n.args[0]], e.values[n.args[1]])
+	case n.op == bytecode.Mul:
+		return e.mul(e.values[n.args[0]], e.values[n.args[1]])
 	}
-	return e.apply(n.op, e.ofNode[n.args[0]][0], e.ofNode[n.args[1]][0], e.ofNode[n.args[2]][0])
+	return e.apply(n.op, e.values[n.args[0]], e.values[n.args[1]], e.values[n.args[2]])
 }
 
 // derive returns the jet of n, whose entry 0 the caller sets.
@@ -108,7 +128,7 @@ func (e *expansion[T]) pow(dst jet[T], n node) jet[T] {
 	e.powerSeries(e.series, base[0], exponent[0])
 	// |u|ᵖ and max(u, 0)ᵖ have derivatives of the orders below p, although their
 	// bases have none at the kink. Those are the power's, up to sign.
-	if u, ok := kinkOf(e.nodes, e.nodes[n.args[0]]); ok && e.mayVanish(e.ofNode[u][0]) {
+	if u, ok := kinkOf(e.nodes, e.nodes[n.args[0]]); ok && e.mayVanish(e.values[u]) {
 		for order := 1; order < len(e.series); order++ {
 			if float64(order) >= e.bounds(exponent[0]).Lo {
 				e.series[order] = e.unknown()
@@ -116,7 +136,7 @@ func (e *expansion[T]) pow(dst jet[T], n node) jet[T] {
 				e.series[order] = e.mul(e.series[order], e.from(Interval{Lo: -1, Hi: 1}))
 			}
 		}
-		base = e.ofNode[u]
+		base = e.refresh(u)
 	}
 	return e.compose(dst, e.series, base)
 }
