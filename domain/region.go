@@ -20,7 +20,7 @@ type Region struct {
 	box       Box
 	condition *formula.Formula
 	margins   []float64
-	shares    []axisShare
+	shares    []*axisShare
 	// tiles cover the region, and ends[i] is the volume up to and with tile i, scaled to 2^63.
 	tiles []tile
 	ends  []uint64
@@ -46,7 +46,7 @@ func Where(box Box, condition *formula.Formula) (*Region, error) {
 	}
 	r := &Region{extent: extent{name: fmt.Sprintf("%s where %s", box, condition)}, box: box.Bounds(), condition: condition}
 	for a, side := range box {
-		r.margins, r.shares = append(r.margins, margin*side.Mag()), append(r.shares, newAxisShare(a, len(box)))
+		r.margins, r.shares = append(r.margins, margin*side.Mag()), append(r.shares, axisShares().of(a, len(box)))
 	}
 	if err := r.tile(); err != nil {
 		return nil, err

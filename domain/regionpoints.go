@@ -39,7 +39,7 @@ func (r *Region) locate(position uint64) (t tile, within uint64) {
 func (r *Region) draw(x []float64, position, noise uint64) bool {
 	t, within := r.locate(position)
 	for a, side := range t.box {
-		share := &r.shares[a]
+		share := r.shares[a]
 		u := splitmix.Unit(share.of(within) | splitmix.At(noise, uint64(a))>>share.bits)
 		x[a] = min(side.Lo+float64(u*(side.Hi-side.Lo)), side.Hi)
 	}

@@ -64,32 +64,48 @@ var chartRegisters = sync.Pool{New: func() any { return new([]float64) }}
 
 // Unit is Fill before the chart: it writes the points of the unit cube.
 func (s *Stratified) Unit(first int64, n int, columns []float64, stride int) {
-	axes := s.Chart.Inputs
+	axes, shares := s.Chart.Inputs, axisShares()
 	stretch := math.MaxUint64 / uint64(s.Count)
 	along := splitmix.At(s.Seed, 0)
-	for a := range axes {
-		noise := splitmix.At(s.Seed, uint64(a)+1)
-		share := newAxisShare(a, axes)
-		column := columns[a*stride:][:n]
-		for i := range column {
-			index := uint64(first) + uint64(i)
-			jitter, _ := bits.Mul64(splitmix.At(along, index), stretch)
-			column[i] = splitmix.Unit(share.of(index*stretch+jitter) | splitmix.At(noise, index)>>share.bits)
+	var buffer [64]uint64
+	for done := 0; done < n; done += len(buffer) {
+		positions, start := buffer[:min(len(buffer), n-done)], uint64(first)+uint64(done)
+		for i := range positions {
+			jitter, _ := bits.Mul64(splitmix.At(along, start+uint64(i)), stretch)
+			positions[i] = (start+uint64(i))*stretch + jitter
+		}
+		for a := range axes {
+			shares.of(a, axes).fill(columns[a*stride+done:], positions, splitmix.At(s.Seed, uint64(a)+1), start)
 		}
 	}
 }
 
 // axisShare picks one axis's bits out of a position on the curve: every axes-th
 // from the top. It closes the gaps between them in six rounds, each of which
-// joins neighbouring runs.
+// joins neighbouring runs: a factor adds a shifted copy, and a mask drops the rest.
 type axisShare struct {
-	axis, bits uint
-	shifts     [6]uint
-	masks      [7]uint64 // where the runs lie before each round, and after the last
+	factors [7]uint64 // the first only shifts
+	masks   [7]uint64 // where the runs lie before each round, and after the last
+	bits    uint
 }
 
+// A shareTable has the shares by the number of axes. From 64 on, only the first 64 axes get a bit.
+type shareTable [65][]axisShare
+
+var axisShares = sync.OnceValue(func() *shareTable {
+	var table shareTable
+	for axes := 1; axes < len(table); axes++ {
+		for axis := range axes + 1 {
+			table[axes] = append(table[axes], newAxisShare(axis, axes))
+		}
+	}
+	return &table
+})
+
+func (t *shareTable) of(axis, axes int) *axisShare { return &t[min(axes, 64)][min(axis, 64)] }
+
 func newAxisShare(axis, axes int) axisShare {
-	share := axisShare{axis: uint(axis)}
+	share := axisShare{factors: [7]uint64{1 << axis, 1, 1, 1, 1, 1, 1}}
 	for bit := 0; axis+bit*axes < 64; bit++ {
 		for round := range share.masks {
 			inRun := bit & (1<<round - 1)
@@ -97,21 +113,27 @@ func newAxisShare(axis, axes int) axisShare {
 		}
 		share.bits++
 	}
-	for round := range share.shifts {
-		if 1<<round < share.bits {
-			share.shifts[round] = uint(axes-1) << round
-		}
+	for round := 0; 1<<round < share.bits; round++ {
+		share.factors[round+1] |= 1 << ((axes - 1) << round)
 	}
 	return share
 }
 
 // of returns the axis's bits at the top of a word.
 func (s *axisShare) of(position uint64) uint64 {
-	v := position << (s.axis & 63) & s.masks[0]
-	v = (v | v<<(s.shifts[0]&63)) & s.masks[1]
-	v = (v | v<<(s.shifts[1]&63)) & s.masks[2]
-	v = (v | v<<(s.shifts[2]&63)) & s.masks[3]
-	v = (v | v<<(s.shifts[3]&63)) & s.masks[4]
-	v = (v | v<<(s.shifts[4]&63)) & s.masks[5]
-	return (v | v<<(s.shifts[5]&63)) & s.masks[6]
+	v := position * s.factors[0] & s.masks[0]
+	v = v * s.factors[1] & s.masks[1]
+	v = v * s.factors[2] & s.masks[2]
+	v = v * s.factors[3] & s.masks[3]
+	v = v * s.factors[4] & s.masks[4]
+	v = v * s.factors[5] & s.masks[5]
+	return v * s.factors[6] & s.masks[6]
+}
+
+// fill writes the coordinates of the points from first on. Their lower bits are random.
+func (s *axisShare) fill(column []float64, positions []uint64, noise, first uint64) {
+	column = column[:len(positions)]
+	for i, position := range positions {
+		column[i] = splitmix.Unit(s.of(position) | splitmix.At(noise, first+uint64(i))>>s.bits)
+	}
 }

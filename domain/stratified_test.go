@@ -2,12 +2,14 @@ package domain_test
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 
 func TestEveryStratumHasOnePoint(t *testing.T) {
@@ -66,4 +68,24 @@ func TestAFractalsSampleIsThatOfItsChart(t *testing.T) {
 			t.Errorf("%s: the points differ", name)
 		}
 	}
+}
+
+func TestPointsHaveTheBitsOfTheirDefinition(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		axes, n := rapid.IntRange(1, 70).Draw(t, "axes"), rapid.IntRange(1, 150).Draw(t, "n")
+		count, seed := rapid.Int64Min(int64(n)).Draw(t, "count"), rapid.Uint64().Draw(t, "seed")
+		first, columns := rapid.Int64Range(0, count-int64(n)).Draw(t, "first"), make([]float64, axes*n)
+		domain.Cube(axes, 0, 1).Sample(count, seed).Fill(first, n, columns, n)
+		for i, got := range columns {
+			axis, index, stretch := i/n, uint64(first)+uint64(i%n), math.MaxUint64/uint64(count)
+			jitter, _ := bits.Mul64(splitmix.At(splitmix.At(seed, 0), index), stretch)
+			var word, taken uint64
+			for bit := 63 - axis; bit >= 0; bit, taken = bit-axes, taken+1 {
+				word |= (index*stretch + jitter) >> bit & 1 << (63 - taken)
+			}
+			if want := splitmix.Unit(word | splitmix.At(splitmix.At(seed, uint64(axis)+1), index)>>taken); got != want {
+				t.Fatalf("coordinate %d of point %d is %v, not %v", axis, index, got, want)
+			}
+		}
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/bytecode"
 	"github.com/evalgpu/evalgpu/internal/columnar"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -115,7 +116,7 @@ func (p *Program) MeasureOutputs(ctx context.Context, m Measurement, targets []f
 	for k, target := range targets {
 		sums[k] = &Part{}
 		if target, ok := target.(*formula.Formula); ok {
-			j.codes[k] = formula.Compile(target)
+			j.codes[k] = bytecode.Quick(formula.Compile(target))
 			if j.codes[k].Inputs > p.inputs {
 				return nil, refusal.Errorf("the target uses x%d, and the network has %d inputs", j.codes[k].Inputs, p.inputs)
 			}

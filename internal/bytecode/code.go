@@ -3,6 +3,7 @@
 package bytecode
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -19,15 +20,19 @@ type Code struct {
 	// be an input's register, or appear twice.
 	Outputs []int32
 
-	reproducible bool
+	loops *[NumOps]loop // nil for the usual ones
 }
 
 // Reproducible returns code whose Run has the same bits on every machine, and those that a GPU
-// computes. Its sin, exp and so on take up to twice as long as package math's, and may differ
-// from them in the last places.
-func (c *Code) Reproducible() *Code {
+// computes. Its sin, exp and so on may differ from package math's in the last places.
+func (c *Code) Reproducible() *Code { return c.with(&reproducibleLoops) }
+
+// Quick returns code whose exp, log, sin and cos are the reproducible ones, which run in vector lanes.
+func Quick(c *Code) *Code { return c.with(&quickLoops) }
+
+func (c *Code) with(loops *[NumOps]loop) *Code {
 	twin := *c
-	twin.reproducible = true
+	twin.loops = loops
 	return &twin
 }
 
@@ -41,15 +46,20 @@ type Step struct {
 
 // Run executes the code on n points at once. Register r is the column
 // registers[r*stride:][:n], and the caller fills the inputs' columns. The results
-// have the same bits as those of Formula.At, unless the code is [Code.Reproducible].
+// have the same bits as those of Formula.At, unless the code is [Code.Reproducible] or Quick.
 func (c *Code) Run(registers []float64, stride, n int) {
-	column := func(r int32) []float64 { return registers[int(r)*stride:][:n] }
-	table := &operations
-	if c.reproducible {
-		table = &reproducibly
+	if n == 1 && stride == 1 && c.loops == nil {
+		c.runOne(registers)
+		return
 	}
-	for _, s := range c.Steps {
-		s.run(&table[s.Op], column(s.Dst), column(s.A), column(s.B), column(s.C))
+	loops := cmp.Or(c.loops, &usualLoops)
+	column := func(r int32) []float64 { return registers[int(r)*stride:][:n] }
+	for i := range c.Steps {
+		if s := &c.Steps[i]; s.Op == Const {
+			fill(column(s.Dst), s.Value)
+		} else {
+			loops[s.Op](column(s.Dst), column(s.A), column(s.B), column(s.C))
+		}
 	}
 }
 
@@ -71,64 +81,30 @@ func (c *Code) Evaluate(values, columns []float64, stride int) {
 	}
 }
 
-func (s Step) run(op *operation, dst, a, b, c []float64) {
-	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)] // spares the loops their bounds checks
-	switch {
-	case s.Op == Const:
-		for i := range dst {
-			dst[i] = s.Value
-		}
-	case s.Op == Add:
-		for i := range dst {
-			dst[i] = a[i] + b[i]
-		}
-	case s.Op == Sub:
-		for i := range dst {
-			dst[i] = a[i] - b[i]
-		}
-	case s.Op == Mul:
-		for i := range dst {
-			dst[i] = a[i] * b[i]
-		}
-	case s.Op == Div:
-		for i := range dst {
-			dst[i] = a[i] / b[i]
-		}
-	case s.Op == Select:
-		for i := range dst {
-			dst[i] = choose(a[i], b[i], c[i])
-		}
-	case s.Op.Operands() == 2:
-		f := op.at2
-		for i := range dst {
-			dst[i] = f(a[i], b[i])
-		}
-	default:
-		f := op.at
-		for i := range dst {
-			dst[i] = f(a[i])
-		}
-	}
-}
-
 // At returns the first output at one point, using the registers r.
 func (c *Code) At(x, r []float64) float64 {
 	for i := range c.Inputs {
 		r[i] = x[i]
 	}
+	c.runOne(r)
+	return r[c.Outputs[0]]
+}
+
+func (c *Code) runOne(r []float64) {
 	for i := range c.Steps {
 		switch s := &c.Steps[i]; s.Op {
 		case Const:
 			r[s.Dst] = s.Value
 		case Add:
 			r[s.Dst] = r[s.A] + r[s.B]
+		case Sub:
+			r[s.Dst] = r[s.A] - r[s.B]
 		case Mul:
 			r[s.Dst] = float64(r[s.A] * r[s.B])
 		default:
 			r[s.Dst] = s.Op.At(r[s.A], r[s.B], r[s.C])
 		}
 	}
-	return r[c.Outputs[0]]
 }
 
 // Enclose is At for a box.

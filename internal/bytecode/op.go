@@ -152,14 +152,16 @@ func (op Op) Operands() int {
 }
 
 // At applies an operation that has operands, and ignores those it lacks.
-func (op Op) At(a, b, c float64) float64 {
+func (op Op) At(a, b, c float64) float64 { return operations[op].apply(op, a, b, c) }
+
+func (o *operation) apply(op Op, a, b, c float64) float64 {
 	switch {
 	case op < Select:
-		return operations[op].at2(a, b)
+		return o.at2(a, b)
 	case op == Select:
 		return choose(a, b, c)
 	}
-	return operations[op].at(a)
+	return o.at(a)
 }
 
 // Enclose is At for intervals.

@@ -41,7 +41,7 @@ func functions(ctx context.Context, o engine.Options) error {
 		if err != nil {
 			return err
 		}
-		code := formula.Compile(target)
+		code := bytecode.Quick(formula.Compile(target))
 		if strings.HasPrefix(o.Device, "cuda") {
 			code = code.Reproducible()
 		}
