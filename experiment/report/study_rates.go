@@ -79,12 +79,17 @@ func predictionNotes(c *study.Curve) (notes []string) {
 		return []string{"There is no prediction, since the set shows no dimension above 0.", "`Dimension` can state one."}
 	}
 	notes = []string{fmt.Sprintf("The prediction is from the Hölder exponent %v and the dimension %v.", p.Exponent, p.Dimension)}
+	if p.Graded && p.Exponent.Source == fit.Estimated {
+		notes = append(notes, "The nodes are graded, so the exponent is that of a typical point, and a lone cusp does not count.")
+	}
 	if p.Core {
 		notes = append(notes, "The cells are coarser than the set is thick, so the dimension is that of the set before it was thickened.")
 	} else if slices.ContainsFunc(c.Rows, func(r *study.Row) bool { return r.Score().Prediction != nil && r.Score().Prediction.Core }) {
 		notes = append(notes, "The smaller sizes have cells coarser than the set is thick, and follow the dimension of the set before it was thickened. The predicted slope is that of one line through both stretches.")
 	}
-	if c.ByTheorem && !c.Deepens() && c.Nonzeros.Fitted != nil {
+	if c.Deepens() && c.Nonzeros.Fitted != nil {
+		notes = append(notes, "Against the nonzeros the prediction is for a growing depth. It halves once the words can grow no longer.")
+	} else if c.ByTheorem && c.Nonzeros.Fitted != nil {
 		notes = append(notes, "Against the nonzeros W the prediction is for a fixed depth. Deeper networks pack more cells into a weight, and do better.")
 	}
 	return notes

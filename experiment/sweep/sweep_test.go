@@ -153,6 +153,17 @@ func TestTheLpErrorIsWithinItsBound(t *testing.T) {
 	}
 }
 
+// By error only the continuous method grows in depth, and so only it has the theorems' whole rate.
+func TestASearchByErrorHasTheRateOfItsDepth(t *testing.T) {
+	s := &sweep.Sweep{Method: []recipe.Method{recipe.Continuous, recipe.Smooth}, Smoothness: []float64{0.5}, Error: []float64{0.02, 0.01, 0.005}}
+	summary := run(t, problem.Spec{Target: "sqrt(abs(x-0.3))"}, s)
+	for i, want := range []float64{-1, -0.5} {
+		if r := summary.Series[i].Nonzeros; *r.Predicted != want || !(math.Abs(*r.Fitted-want) < 0.25) {
+			t.Errorf("%s: fitted %v and predicted %v, want %v", summary.Series[i].Method, r, *r.Predicted, want)
+		}
+	}
+}
+
 func TestEachMethodHasItsRateAgainstTheNonzeros(t *testing.T) {
 	methods := []recipe.Method{recipe.Interpolation, recipe.Yarotsky, recipe.Chebyshev}
 	summary := run(t, problem.Spec{Target: "sin(2*pi*x)"}, &sweep.Sweep{Method: methods, Smoothness: []float64{1, 2}, Error: []float64{3e-2, 1e-2, 3e-3}})

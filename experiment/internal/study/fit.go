@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/internal/rate"
 )
 
@@ -85,14 +86,19 @@ func (c *Curve) Crossed() bool {
 	return slices.ContainsFunc(c.Rows, func(r *Row) bool { return r.N != first.N && r.L != first.L })
 }
 
-// Deepens reports whether the series is a construction of which only L grows.
+// Deepens reports whether the series grows in depth, and so packs ever more values into a weight. That is a construction
+// of which only L grows, or the continuous method by error. The search keeps the smooth method shallow.
 func (c *Curve) Deepens() bool {
+	if rows := c.Measured(); len(rows) > 0 && rows[0].Error != 0 && rows[0].Theorem != nil {
+		chosen := rows[0].Each[0].Report.Chosen
+		return chosen != nil && recipe.Method(chosen.Method) == recipe.Continuous
+	}
 	return c.ByTheorem && len(c.Rows) > 1 && !slices.ContainsFunc(c.Rows, func(r *Row) bool { return r.N != c.Rows[0].N })
 }
 
 // The theorems' networks hold (N·L)² values in about N²·L weights. So the rate against the nonzeros is
-// the whole rate only where L alone grows. Elsewhere the theorems promise half of it, as the
-// other methods do, which spend a weight on a value. A search by error stays shallow.
+// the whole rate only where the depth grows. Elsewhere the theorems promise half of it, as the
+// other methods do, which spend a weight on a value.
 func (c *Curve) fit() {
 	bySize := c.Measured()
 	slices.SortStableFunc(bySize, func(a, b *Row) int {

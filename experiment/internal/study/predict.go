@@ -21,6 +21,8 @@ type Prediction struct {
 	Dimension *rate.Quantity `json:"dimension"`
 	// Core says that Dimension is that of a thickened set's core, since the cells are coarser than the thickness.
 	Core bool `json:"core,omitempty"`
+	// Graded says that Exponent is that of a typical point, since the nodes crowd around the rougher ones.
+	Graded bool `json:"graded,omitempty"`
 	// Unlimited says that the method can use any smoothness, and that none was found to be the target's last.
 	// The error may then fall faster than any power.
 	Unlimited bool `json:"unlimited,omitempty"`
@@ -83,7 +85,7 @@ func (p *Plan) predict(ctx context.Context, e Entry, posed problem.Problem, g *g
 	if known, ok := p.Predictions.Load(key); ok {
 		return known.(*Prediction), nil
 	}
-	prediction := &Prediction{}
+	prediction := &Prediction{Graded: l.graded}
 	if prediction.Exponent, err = p.exponent(ctx, l); err != nil {
 		return nil, err
 	}
