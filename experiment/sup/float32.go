@@ -124,7 +124,8 @@ func (s *float32Search) adoptProof(ctx context.Context, result *proof.Result, se
 
 // search tries the given points and a sample, and lets the worst climb. Its work is fixed.
 func (s *float32Search) search(ctx context.Context, worst []candidate) (candidate, error) {
-	const work, perInput, climbers, rounds, exactly = 1 << 26, 16, 4, 32, 16
+	const work, perInput, rounds, exactly = 1 << 26, 16, 32, 16
+	climbers := max(4/len(s.outputs), 1)
 	cost := (s.runs[0].Cost() + perInput*s.net.Inputs) * len(s.runs) * len(s.outputs)
 	if s.other != nil {
 		cost *= exactly

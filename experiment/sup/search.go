@@ -46,11 +46,11 @@ func (m *measurement) search(ctx context.Context, p *engine.Program, seen []find
 
 // bestNear lets the worst points climb, as p sees them, and confirms the best.
 func (o *output) bestNear(ctx context.Context, p *engine.Program, worst []candidate) (witness candidate, err error) {
-	const fewestClimbers = 4
-	e := effort{max(24/len(o.outputs), fewestClimbers), 48, 48}
+	e := effort{24, 48, 48}
 	if p.Precision() == engine.Exact {
-		e = effort{fewestClimbers, 32, 32}
+		e = effort{4, 32, 32}
 	}
+	e.climbers = max(e.climbers/len(o.outputs), 1) // the outputs share the effort
 	refined, err := o.climb(worst, o.evaluatorOf(ctx, p), e)
 	if err != nil {
 		return witness, err
@@ -60,24 +60,31 @@ func (o *output) bestNear(ctx context.Context, p *engine.Program, worst []candid
 
 // confirm runs the candidates in exact arithmetic. It returns the one whose error
 // is largest both there and as it was seen, so that running the network at the
-// witness shows the error too.
+// witness shows the error too. Exact arithmetic is slow, so the worst seen goes first, and mostly suffices.
 func (o *output) confirm(ctx context.Context, candidates []candidate) (witness candidate, err error) {
-	y, err := o.exact.Output(ctx, coordinatesOf(candidates), o.index)
-	if err != nil {
-		return witness, err
-	}
-	values, err := o.Values(ctx, coordinatesOf(candidates))
-	if err != nil {
-		return witness, err
-	}
+	const rounding = 0x1p-30
+	slices.SortStableFunc(candidates, worstFirst)
 	best := -1.0
-	for i, c := range candidates {
-		if math.IsInf(y[i].Mid()-values[i], 0) {
-			return witness, refusal.Errorf("the error at %v is beyond float64's range; scale the target and the network down", c.x)
+	for _, batch := range [][]candidate{candidates[:1], candidates[1:]} {
+		if len(batch) == 0 || best >= (1-rounding)*batch[0].err {
+			break
 		}
-		lower := distanceAtLeast(y[i], o.targetAround(c.x, values[i]))
-		if agreed := min(lower, c.err); agreed > best {
-			best, witness = agreed, candidate{x: c.x, err: lower}
+		y, err := o.exact.Output(ctx, coordinatesOf(batch), o.index)
+		if err != nil {
+			return witness, err
+		}
+		values, err := o.Values(ctx, coordinatesOf(batch))
+		if err != nil {
+			return witness, err
+		}
+		for i, c := range batch {
+			if math.IsInf(y[i].Mid()-values[i], 0) {
+				return witness, refusal.Errorf("the error at %v is beyond float64's range; scale the target and the network down", c.x)
+			}
+			lower := distanceAtLeast(y[i], o.targetAround(c.x, values[i]))
+			if agreed := min(lower, c.err); agreed > best {
+				best, witness = agreed, candidate{x: c.x, err: lower}
+			}
 		}
 	}
 	return witness, nil
