@@ -135,6 +135,28 @@ func TestEveryRegionBoundsItsPoints(t *testing.T) {
 	})
 }
 
+// A quadratic reaches the ends of its remainder at a box's corners.
+func TestATargetsExpansionHoldsItsValues(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom([]string{"x*y - z^2", "x*z - 2*y*z + x^2", "y^2 - x*y", "x^2*z", ""}).Draw(t, "text")
+		if text == "" {
+			text = randomText(t, 3, 3)
+		}
+		f, box := newTarget(parse(text)), randomBox(t, 3)
+		f.expand(&region{box: box})
+		for range 8 {
+			x := domain.PointBox(randomPoint(t, box))
+			expanded := f.atCentre
+			for a, g := range f.gradient {
+				expanded = expanded.Add(g.Mul(x[a].Sub(f.centre[a])))
+			}
+			if value := f.Enclose(x); value.Disjoint(f.values) || f.gradient != nil && value.Disjoint(expanded) {
+				t.Fatalf("at %v the target is %v, outside %v or %v", x, value, f.values, expanded)
+			}
+		}
+	})
+}
+
 // descend bounds ever smaller regions around x.
 func descend(t *rapid.T, box domain.Box, x []float64, depth int, bound func(*region)) {
 	for r := rootsOf(box)[0]; depth > 0; depth-- {
