@@ -26,7 +26,7 @@ import (
 // It returns that error, which is a lower bound.
 func checkBound(t nettest.T, r *construct.Result, p problem.Problem) float64 {
 	t.Helper()
-	points, sample, upper := slices.Clone(r.Guarantee.Suspects), p.Set.Sample(int64(min(512, 1+4e6/r.Network.Size().Nonzeros)), 9), *r.Guarantee.Upper
+	points, sample, upper := slices.Clone(r.Guarantee.Suspects), p.Set.Sample(int64(min(512, 1+4e6/(1+r.Network.Size().Nonzeros))), 9), *r.Guarantee.Upper
 	for i := range min(sample.Len(), 1024) {
 		points = append(points, domain.PointAt(sample, i))
 	}

@@ -48,3 +48,27 @@ func TestALargerBudgetIsNeverWorseOnAnySet(t *testing.T) {
 func TestClassicalBoundsHoldForManyProblems(t *testing.T) {
 	checkRandomTrials(t, 240, []float64{3e-2, 1e-2, 3e-3, 1e-3})
 }
+
+func TestClassicalBoundsAreTightInManyDimensions(t *testing.T) {
+	five, curve := problem.Spec{Target: "sin(x1+x2*x3-x4+x5)"}, problem.Spec{Target: "sin(x+2*y)*z", On: "helix", Embed: 10}
+	for _, c := range []struct {
+		problem.Spec
+		recipe.Recipe
+	}{
+		{five, recipe.Recipe{Method: recipe.Yarotsky, Smoothness: 3, Error: 0.1}},
+		{five, recipe.Recipe{Method: recipe.Interpolation, Error: 0.1}},
+		{five, recipe.Recipe{Method: recipe.Chebyshev, Error: 1e-3}},
+		{curve, recipe.Recipe{Method: recipe.Yarotsky, Smoothness: 3, Error: 1e-2}},
+		{curve, recipe.Recipe{Method: recipe.Interpolation, Error: 1e-2}},
+		{problem.Spec{Target: "exp(-(x1^2+x2^2+x3^2+x4^2+x5^2+x6^2)/4)"}, recipe.Recipe{Method: recipe.Chebyshev, Error: 1e-3}},
+		{problem.Spec{Target: "cos(x1+x2+x3+x4-x5-x6-x7-x8)", On: "[0,0.1]^8"}, recipe.Recipe{Method: recipe.Chebyshev, Error: 1e-3}},
+		{problem.Spec{Target: "cos(x1+x2+x3+x4-x5-x6-x7-x8)", On: "[0,0.1]^8"}, recipe.Recipe{Method: recipe.Interpolation, Error: 3e-2}},
+	} {
+		r, err := build(t, c.Spec, c.Recipe)
+		nettest.Must(t, err)
+		p, _ := c.Resolve()
+		if lower, upper := checkBound(t, r, p), *r.Guarantee.Upper; !(upper <= 5*lower) {
+			t.Errorf("%s by %s: the bracket is [%v, %v]", c.Target, c.Method, lower, upper)
+		}
+	}
+}

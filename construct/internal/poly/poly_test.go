@@ -42,3 +42,19 @@ func TestMove(t *testing.T) {
 		}
 	})
 }
+
+// On [0, 1], x² − x is −1/4 + u² about the middle.
+func TestADifferenceKnowsThatASquareHasASign(t *testing.T) {
+	target, err := formula.Parse("x^2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expansion, err := poly.NewExpansion(target, 2, []float64{1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, chord := expansion.On([]formula.Interval{{Lo: 0, Hi: 1}}), []formula.Interval{interval.Point(0.5), interval.Point(1)}
+	if got := model.Difference(chord); !got.Contains(-0.25) || !got.Contains(0) || !(got.Width() < 0.2501) || !(model.Distance(chord) >= 0.25) {
+		t.Errorf("the difference is %v and the distance %v, want [−1/4, 0]", got, model.Distance(chord))
+	}
+}
