@@ -13,7 +13,8 @@ import (
 // adaptive batches are for the sup error. Their points lie in a unit cube, which a chart carries onto the set.
 // Most are stratified in a cube that is a little larger, and then clipped, so that some lie on the boundary.
 // The rest climb the error: the cube is cut into parts, and each adds its worst point so far, and a random neighbour
-// of that. The worst of them all gets a crowd of neighbours, which resolves a cusp at every scale.
+// of that. For Gauss–Newton the worst of them all gets a crowd of neighbours, which resolves a cusp at every
+// scale. In a gradient, a crowd would outweigh the rest.
 type adaptive struct {
 	*sampler
 	chart
@@ -27,10 +28,10 @@ type adaptive struct {
 }
 
 const (
-	// There is a part for each partPoints of a batch. margin is how far the larger cube sticks out.
-	partPoints, margin = 32, 0.02
-	// crowdPerPart sets the size of the crowd.
-	crowdPerPart = 2
+	// There is a part for each partPoints of a batch, and crowdPerPart sets the size of the crowd.
+	partPoints, crowdPerPart = 32, 2
+	// The larger cube sticks out by a margin, which grows with its axes since corners become rare.
+	marginPerAxis, widestMargin = 0.02, 0.1
 	// A neighbour is between 2^−nearest and 2^−farthest away.
 	nearest, farthest = 25, 5
 )
@@ -41,10 +42,14 @@ type chart struct {
 	place func(columns, units []float64, n int)
 }
 
-func newAdaptive(s *sampler, batch int, seed uint64) *adaptive {
-	a := &adaptive{sampler: s, chart: chartOf(s, seed), batch: batch, parts: batch / partPoints, seed: seed}
-	a.cube = domain.Cube(a.axes, 0, 1).Sample(int64(batch-(2+crowdPerPart)*a.parts), 0).(*domain.Stratified)
-	a.units, a.worst = make([]float64, a.axes*batch), append(slices.Repeat([]float64{0.5}, a.axes*a.parts), 0)
+func newAdaptive(s *sampler, p Phase) *adaptive {
+	a := &adaptive{sampler: s, chart: chartOf(s, p.seed), batch: p.Batch, parts: p.Batch / partPoints, seed: p.seed}
+	stratified := a.batch - 2*a.parts
+	if p.Optimizer == GaussNewton {
+		stratified -= crowdPerPart * a.parts
+	}
+	a.cube = domain.Cube(a.axes, 0, 1).Sample(int64(stratified), 0).(*domain.Stratified)
+	a.units, a.worst = make([]float64, a.axes*a.batch), append(slices.Repeat([]float64{0.5}, a.axes*a.parts), 0)
 	return a
 }
 
@@ -91,6 +96,7 @@ func (a *adaptive) fill(ctx context.Context, step int, batch []float64) error {
 	r, n, stratified := random(a.seed, forBatches, step), a.batch, int(a.cube.Count)
 	a.cube.Seed = r.Uint64()
 	a.cube.Unit(0, stratified, a.units, n)
+	margin := min(marginPerAxis*float64(max(1, a.axes-1)), widestMargin)
 	for axis := range a.axes {
 		column := a.units[axis*n:][:stratified]
 		for i, u := range column {

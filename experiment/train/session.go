@@ -86,7 +86,7 @@ func (s *session) sourceOf(p Phase) source {
 	case s.sampler == nil:
 		return &epochs{Table: s.probe, batch: p.Batch, seed: p.seed}
 	case p.Adaptive:
-		return newAdaptive(s.sampler, p.Batch, p.seed)
+		return newAdaptive(s.sampler, p)
 	}
 	return fresh{s.sampler, p.Batch, p.seed}
 }
