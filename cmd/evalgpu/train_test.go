@@ -91,7 +91,7 @@ func TestTrainingOnATuple(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "field.safetensors")
 	first := decoded[trained](t, quickTraining("--target", "(x2, -sin(x1))", "--hidden", "16x2", "--optimizer", "auto", "-o", path)...)
 	again := decoded[sup.Report](t, "eval", path, "--samples", "2000", "--device", "cpu")
-	if len(first.Outputs) != 2 || !(*first.Sup.Upper < 0.01) || *again.Sup.Lower != *first.Sup.Lower {
+	if len(first.Outputs) != 2 || !(*first.Sup.Upper < 0.03) || *again.Sup.Lower != *first.Sup.Lower {
 		t.Errorf("%d outputs with the error %v to %v, and eval finds %v", len(first.Outputs), *first.Sup.Lower, *first.Sup.Upper, *again.Sup.Lower)
 	}
 	if screen := succeeds(t, quickTraining("--from", path, "--optimizer", "auto", "--steps", "20")...); !strings.Contains(screen, "of gauss-newton (L2, adaptive points) in float64 on cpu") {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/domain"
 )
@@ -44,15 +45,20 @@ func (j Job) recipe() []Phase {
 	case best == Adam, j.Noise > 0: // a higher exponent, or points drawn by their error, would seek the noise out
 		return []Phase{j.share(best, 1)}
 	}
-	first, second := j.share(SOAP, warmUpShare), j.share(GaussNewton, 1-warmUpShare)
-	second.Rate, second.Adaptive = gaussNewton{}.defaultRate(j.extent()), true
-	second.seed = random(j.Seed, forSecondPhase, 0).Uint64()
-	phases := []Phase{first, second}
-	if j.dimension() > 2 || j.check(second) != nil { // a batch pins too little of a larger set for Gauss–Newton
-		phases = []Phase{j.share(SOAP, 1)}
+	dimension, warmUp := j.dimension(), warmUpShare
+	switch {
+	case dimension > 2 || j.check(j.share(GaussNewton, 1)) != nil: // a batch pins too little of a larger set for Gauss–Newton
+		warmUp = 1
+	case dimension != math.Trunc(dimension) && j.Start == Quantile: // SOAP would move kinks into a fractal's gaps, where no gradient reaches them
+		warmUp = 0
 	}
-	phases[0].Exponent, phases[0].Adaptive = 4, true
-	return phases
+	first, second := j.share(SOAP, warmUp), j.share(GaussNewton, 1-warmUp)
+	first.Exponent, first.Adaptive = 4, true
+	second.Adaptive, second.seed = true, random(j.Seed, forSecondPhase, 0).Uint64()
+	if warmUp > 0 {
+		second.Rate = gaussNewton{}.defaultRate(j.extent())
+	}
+	return slices.DeleteFunc([]Phase{first, second}, func(p Phase) bool { return p.Steps == 0 })
 }
 
 // share returns a phase that does so much of Auto's work, on the mean squared error.
