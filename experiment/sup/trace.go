@@ -1,21 +1,20 @@
 package sup
 
 import (
-	"math"
-
 	"github.com/evalgpu/evalgpu/internal/kernels"
 	"github.com/evalgpu/evalgpu/network"
 )
 
 const (
 	// A neuron has a row of lanes: its value on each ray of a bundle, and then its slope along each.
-	lanes      = kernels.GatherBytes / 8
-	bundleRays = lanes / 2
+	bundleRays = kernels.Rays
+	lanes      = 2 * bundleRays
 )
 
 // A tracer runs a network in float64 together with its slopes, along a bundle of rays at once.
 // Bundles may run side by side.
 type tracer struct {
+	cpu kernels.CPU
 	// memory has, for each bundle, the row of the constant 1, and those of two layers.
 	// The weights come last.
 	memory         []float64
@@ -31,7 +30,7 @@ func newTracer(net *network.Network, bundles int) *tracer {
 	for _, layer := range net.Layers {
 		width, terms, neurons = max(width, layer.Outputs()), terms+len(layer.Columns)+layer.Outputs(), neurons+layer.Outputs()
 	}
-	t := &tracer{bundleLength: (1 + 2*width) * lanes, inputs: lanes}
+	t := &tracer{cpu: kernels.CPUs()[0], bundleLength: (1 + 2*width) * lanes, inputs: lanes}
 	t.memory, t.table = make([]float64, bundles*t.bundleLength, bundles*t.bundleLength+terms), make([]int, 0, 2*terms+neurons+len(net.Layers))
 	for i := range bundles * bundleRays {
 		t.memory[i/bundleRays*t.bundleLength+one+i%bundleRays] = 1
@@ -67,53 +66,38 @@ type bundle struct {
 	*tracer
 	*kernels.Stepper[float64]
 	offset int
+	// ahead has for each ray the least multiple of its direction at which a neuron changes sign, or else longest.
+	ahead [bundleRays]float64
 }
 
-func (t *tracer) bundle(i int) bundle {
-	return bundle{t, kernels.NewStepper(kernels.CPUs()[0], t.memory, t.table, 0), i * t.bundleLength}
+func (t *tracer) bundle(i int) *bundle {
+	return &bundle{tracer: t, Stepper: kernels.NewStepper(t.cpu, t.memory, t.table, 0), offset: i * t.bundleLength}
 }
 
 // aim puts a ray at x.
-func (b bundle) aim(ray int, x, direction []float64) {
+func (b *bundle) aim(ray int, x, direction []float64) {
 	for a := range x {
 		row := b.memory[b.offset+b.inputs+a*lanes:]
 		row[ray], row[bundleRays+ray] = x[a], direction[a]
 	}
 }
 
-// trace returns for each ray the least multiple of its direction at which a neuron changes sign.
-// That is +Inf if none ever does.
-func (b bundle) trace() (ahead [bundleRays]float64) {
-	// Less 1, the bits of the positive numbers are in order, and below those of all others.
-	var nearest [bundleRays]uint64
-	for ray := range nearest {
-		nearest[ray] = math.Float64bits(math.Inf(1)) - 1
+// trace runs the network, and sets ahead.
+func (b *bundle) trace() {
+	for ray := range b.ahead {
+		b.ahead[ray] = longest
 	}
 	for i, step := range b.layers {
 		step.A.At, step.C.At = b.offset, b.offset+step.C.At
 		b.Run(&step, nil)
-		for neuron := 0; neuron < step.Columns && i < len(b.layers)-1; neuron++ {
-			row := (*[lanes]float64)(b.memory[step.C.Index(0, neuron):])
-			for ray := range nearest { // without branches, which could not be predicted
-				value, slope := row[ray], row[bundleRays+ray]
-				nearest[ray] = min(nearest[ray], math.Float64bits(-value/slope)-1)
-				sign := math.Float64bits(value)
-				if sign<<1 == 0 {
-					sign = math.Float64bits(slope)
-				}
-				on := sign>>63 - 1
-				row[ray], row[bundleRays+ray] = math.Float64frombits(math.Float64bits(value)&on), math.Float64frombits(math.Float64bits(slope)&on)
-			}
+		if i < len(b.layers)-1 {
+			b.cpu.Rectify(b.memory[step.C.At:][:step.Columns*lanes], &b.ahead)
 		}
 	}
-	for ray, bits := range nearest {
-		ahead[ray] = math.Float64frombits(bits + 1)
-	}
-	return ahead
 }
 
 // appendOutputs appends those that trace found on a ray.
-func (b bundle) appendOutputs(y []float64, ray int) []float64 {
+func (b *bundle) appendOutputs(y []float64, ray int) []float64 {
 	for k := range b.layers[len(b.layers)-1].Columns {
 		y = append(y, b.memory[b.offset+b.output+k*lanes+ray])
 	}

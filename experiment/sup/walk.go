@@ -30,7 +30,7 @@ type walker struct {
 
 // walk goes from kink to kink along each of the bundle's rays. Between two kinks the network
 // is affine, so no spike is too narrow to be met.
-func (b bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
+func (b *bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
 	walkers := make([]walker, len(rays))
 	for i, r := range rays {
 		walkers[i].ray = r
@@ -42,7 +42,7 @@ func (b bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
 				b.aim(i, w.here.x, w.tangent(space))
 			}
 		}
-		ahead := b.trace()
+		b.trace()
 		for i := range walkers {
 			w, p := &walkers[i], &paths[i]
 			if w.ended {
@@ -51,7 +51,7 @@ func (b bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
 			if space.region == nil || space.region.Contains(w.here.x) {
 				p.points, p.outputs = append(p.points, w.here), b.appendOutputs(p.outputs, i)
 			}
-			w.advance(ahead[i], space.chart != nil)
+			w.advance(b.ahead[i], space.chart != nil)
 			if w.ended = w.outside; w.ended {
 				left--
 			}
@@ -82,7 +82,6 @@ func (w *walker) tangent(space *searchSpace) []float64 {
 
 // advance steps towards a kink that is so far ahead.
 func (w *walker) advance(ahead float64, bends bool) {
-	ahead = min(ahead, longest)
 	if bends {
 		ahead *= 1 - math.Sqrt(ahead) // the kink may come sooner
 	}

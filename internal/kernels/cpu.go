@@ -30,6 +30,7 @@ type CPU struct {
 
 	// columns does up to n numbers, a positive multiple of mapLanes.
 	columns func(f int, dst, x, y, z *float64, n int) (done int)
+	rectify func(rows *float64, n int, ahead *float64)
 }
 
 // On names the machine in a report, when it runs on so many threads.

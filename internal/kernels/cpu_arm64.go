@@ -1,7 +1,7 @@
 package kernels
 
 func vectorCPUs() []CPU {
-	return []CPU{{"neon", SlotBytesNEON, assembly(runNEONFloat64), assembly(runNEONFloat32), spinNEONFloat64, spinNEONFloat32, columnsNEONFloat64}}
+	return []CPU{{"neon", SlotBytesNEON, assembly(runNEONFloat64), assembly(runNEONFloat32), spinNEONFloat64, spinNEONFloat32, columnsNEONFloat64, rectifyNEONFloat64}}
 }
 
 var vectorSteppers = map[string][]any{

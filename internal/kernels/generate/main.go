@@ -17,7 +17,7 @@ import (
 )
 
 // files gives, for each file's name, what writes its functions for one instruction set and precision.
-var files = map[string]func(kernel){"run": generateTape, "steps": generateSteps, "columns": generateColumns}
+var files = map[string]func(kernel){"run": generateTape, "steps": generateSteps, "columns": generateColumns, "rectify": generateRectify}
 
 // An architecture collects the functions of one file.
 type architecture interface {
