@@ -68,7 +68,7 @@ func TestMapHasItsTwinsBits(t *testing.T) {
 					if i < n {
 						want = twin(x[i], y[i], z[i])
 					}
-					if math.Float64bits(v) != math.Float64bits(want) && (!math.IsNaN(v) || !math.IsNaN(want)) {
+					if math.Float64bits(v) != math.Float64bits(want) && !bothNaN(v, want) {
 						t.Fatalf("%s: function %d gives %x and not %x at number %d of %d, whose x is %x", cpu.Name, f, v, want, i, n, x[i])
 					}
 				}
