@@ -40,7 +40,7 @@ func (r *Region) draw(x []float64, position, noise uint64) bool {
 	t, within := r.locate(position)
 	for a, side := range t.box {
 		share := r.shares[a]
-		u := splitmix.Unit(share.of(within) | splitmix.At(noise, uint64(a))>>share.bits)
+		u := splitmix.Unit(share.of(within) | splitmix.At(noise, uint64(a))>>share.Bits)
 		x[a] = min(side.Lo+float64(u*(side.Hi-side.Lo)), side.Hi)
 	}
 	return t.inside || r.Contains(x)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/kernels"
 	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 
@@ -65,28 +66,28 @@ var chartRegisters = sync.Pool{New: func() any { return new([]float64) }}
 // Unit is Fill before the chart: it writes the points of the unit cube.
 func (s *Stratified) Unit(first int64, n int, columns []float64, stride int) {
 	axes, shares := s.Chart.Inputs, axisShares()
-	stretch := math.MaxUint64 / uint64(s.Count)
-	along := splitmix.At(s.Seed, 0)
-	var buffer [64]uint64
-	for done := 0; done < n; done += len(buffer) {
-		positions, start := buffer[:min(len(buffer), n-done)], uint64(first)+uint64(done)
-		for i := range positions {
-			jitter, _ := bits.Mul64(splitmix.At(along, start+uint64(i)), stretch)
-			positions[i] = (start+uint64(i))*stretch + jitter
-		}
-		for a := range axes {
-			shares.of(a, axes).fill(columns[a*stride+done:], positions, splitmix.At(s.Seed, uint64(a)+1), start)
-		}
+	if axes == 0 {
+		return
+	}
+	stretch, along, start := math.MaxUint64/uint64(s.Count), splitmix.At(s.Seed, 0), uint64(first)
+	positions := columns[(axes-1)*stride:][:n] // until the last axis takes their place
+	for i := cpu.Positions(positions, along, start, stretch); i < n; i++ {
+		jitter, _ := bits.Mul64(splitmix.At(along, start+uint64(i)), stretch)
+		positions[i] = math.Float64frombits((start+uint64(i))*stretch + jitter)
+	}
+	for a := range axes {
+		shares.of(a, axes).fill(columns[a*stride:], positions, splitmix.At(s.Seed, uint64(a)+1), start)
 	}
 }
+
+var cpu = kernels.CPUs()[0]
 
 // axisShare picks one axis's bits out of a position on the curve: every axes-th
 // from the top. It closes the gaps between them in six rounds, each of which
 // joins neighbouring runs: a factor adds a shifted copy, and a mask drops the rest.
 type axisShare struct {
-	factors [7]uint64 // the first only shifts
-	masks   [7]uint64 // where the runs lie before each round, and after the last
-	bits    uint
+	kernels.AxisShare           // the masks are where the runs lie before each round, and after the last
+	factors           [7]uint64 // the first only shifts
 }
 
 // A shareTable has the shares by the number of axes. From 64 on, only the first 64 axes get a bit.
@@ -107,33 +108,37 @@ func (t *shareTable) of(axis, axes int) *axisShare { return &t[min(axes, 64)][mi
 func newAxisShare(axis, axes int) axisShare {
 	share := axisShare{factors: [7]uint64{1 << axis, 1, 1, 1, 1, 1, 1}}
 	for bit := 0; axis+bit*axes < 64; bit++ {
-		for round := range share.masks {
+		for round := range share.Masks {
 			inRun := bit & (1<<round - 1)
-			share.masks[round] |= 1 << (63 - (bit-inRun)*axes - inRun)
+			share.Masks[round] |= 1 << (63 - (bit-inRun)*axes - inRun)
 		}
-		share.bits++
+		share.Bits++
 	}
-	for round := 0; 1<<round < share.bits; round++ {
+	for round := 0; 1<<round < share.Bits; round++ {
 		share.factors[round+1] |= 1 << ((axes - 1) << round)
+	}
+	share.Shifts[0] = uint64(axis)
+	for round, factor := range share.factors[1:] {
+		share.Shifts[round+1] = uint64(bits.TrailingZeros64(factor - 1))
 	}
 	return share
 }
 
 // of returns the axis's bits at the top of a word.
 func (s *axisShare) of(position uint64) uint64 {
-	v := position * s.factors[0] & s.masks[0]
-	v = v * s.factors[1] & s.masks[1]
-	v = v * s.factors[2] & s.masks[2]
-	v = v * s.factors[3] & s.masks[3]
-	v = v * s.factors[4] & s.masks[4]
-	v = v * s.factors[5] & s.masks[5]
-	return v * s.factors[6] & s.masks[6]
+	v := position * s.factors[0] & s.Masks[0]
+	v = v * s.factors[1] & s.Masks[1]
+	v = v * s.factors[2] & s.Masks[2]
+	v = v * s.factors[3] & s.Masks[3]
+	v = v * s.factors[4] & s.Masks[4]
+	v = v * s.factors[5] & s.Masks[5]
+	return v * s.factors[6] & s.Masks[6]
 }
 
 // fill writes the coordinates of the points from first on. Their lower bits are random.
-func (s *axisShare) fill(column []float64, positions []uint64, noise, first uint64) {
+func (s *axisShare) fill(column, positions []float64, noise, first uint64) {
 	column = column[:len(positions)]
-	for i, position := range positions {
-		column[i] = splitmix.Unit(s.of(position) | splitmix.At(noise, first+uint64(i))>>s.bits)
+	for i := cpu.Coordinates(column, positions, noise, first, &s.AxisShare); i < len(column); i++ {
+		column[i] = splitmix.Unit(s.of(math.Float64bits(positions[i])) | splitmix.At(noise, first+uint64(i))>>s.Bits)
 	}
 }

@@ -6,4 +6,16 @@ package kernels
 func columnsAVX2Float64(f int, dst *float64, x *float64, y *float64, z *float64, n int) (done int)
 
 //go:noescape
+func positionsAVX2Float64(dst *float64, n int, seed uint64, first uint64, stretch uint64)
+
+//go:noescape
+func coordinatesAVX2Float64(dst *float64, positions *float64, n int, seed uint64, first uint64, share *uint64)
+
+//go:noescape
 func columnsAVX512Float64(f int, dst *float64, x *float64, y *float64, z *float64, n int) (done int)
+
+//go:noescape
+func positionsAVX512Float64(dst *float64, n int, seed uint64, first uint64, stretch uint64)
+
+//go:noescape
+func coordinatesAVX512Float64(dst *float64, positions *float64, n int, seed uint64, first uint64, share *uint64)

@@ -654,6 +654,209 @@ leave:
 	VZEROUPPER
 	RET
 
+// func positionsAVX2Float64(dst *float64, n int, seed uint64, first uint64, stretch uint64)
+// Requires: AVX, AVX2
+TEXT ·positionsAVX2Float64(SB), NOSPLIT, $0-40
+	LEAQ         constantsAVX2<>+0(SB), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         n+8(FP), DX
+	VBROADCASTSD stretch+32(FP), Y0
+	VBROADCASTSD first+24(FP), Y1
+	VMOVUPS      480(AX), Y2
+	VPADDQ       Y2, Y1, Y1
+	VBROADCASTSD 304(AX), Y2
+	VPADDQ       Y2, Y1, Y1
+	VBROADCASTSD 512(AX), Y2
+	VPSRLQ       $0x20, Y1, Y3
+	VPMULUDQ     Y2, Y3, Y3
+	VPSRLQ       $0x20, Y2, Y4
+	VPMULUDQ     Y4, Y1, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPMULUDQ     Y2, Y1, Y1
+	VPSLLQ       $0x20, Y3, Y2
+	VPADDQ       Y2, Y1, Y1
+	VBROADCASTSD seed+16(FP), Y2
+	VPADDQ       Y2, Y1, Y1
+	VBROADCASTSD first+24(FP), Y2
+	VMOVUPS      520(AX), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPMULUDQ     Y0, Y3, Y3
+	VPSRLQ       $0x20, Y0, Y4
+	VPMULUDQ     Y4, Y2, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPMULUDQ     Y0, Y2, Y2
+	VPSLLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y2, Y2
+	VBROADCASTSD 552(AX), Y3
+	VPSRLQ       $0x20, Y3, Y4
+	VPMULUDQ     Y0, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y5
+	VPMULUDQ     Y5, Y3, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPMULUDQ     Y0, Y3, Y3
+	VPSLLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y3, Y3
+
+next:
+	VPSRLQ       $0x1e, Y1, Y4
+	VXORPS       Y4, Y1, Y4
+	VBROADCASTSD 560(AX), Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y5, Y6, Y6
+	VPSRLQ       $0x20, Y5, Y7
+	VPMULUDQ     Y7, Y4, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y4
+	VPSLLQ       $0x20, Y6, Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD 568(AX), Y5
+	VPADDQ       Y5, Y1, Y1
+	VPSRLQ       $0x1b, Y4, Y5
+	VXORPS       Y5, Y4, Y4
+	VBROADCASTSD 576(AX), Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y5, Y6, Y6
+	VPSRLQ       $0x20, Y5, Y7
+	VPMULUDQ     Y7, Y4, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y4
+	VPSLLQ       $0x20, Y6, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x1f, Y4, Y5
+	VXORPS       Y5, Y4, Y4
+	VPSRLQ       $0x20, Y4, Y5
+	VPSRLQ       $0x20, Y0, Y6
+	VPMULUDQ     Y0, Y5, Y7
+	VPMULUDQ     Y0, Y4, Y8
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPMULUDQ     Y6, Y4, Y4
+	VBROADCASTSD 584(AX), Y8
+	VANDPS       Y8, Y7, Y8
+	VPADDQ       Y8, Y4, Y4
+	VPMULUDQ     Y6, Y5, Y5
+	VPSRLQ       $0x20, Y7, Y6
+	VPSRLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y6, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPADDQ       Y4, Y2, Y4
+	VMOVUPS      Y4, (CX)
+	VPADDQ       Y3, Y2, Y2
+	ADDQ         $+32, CX
+	SUBQ         $+4, DX
+	JGT          next
+	VZEROUPPER
+	RET
+
+// func coordinatesAVX2Float64(dst *float64, positions *float64, n int, seed uint64, first uint64, share *uint64)
+// Requires: AVX, AVX2
+TEXT ·coordinatesAVX2Float64(SB), NOSPLIT, $0-48
+	LEAQ         constantsAVX2<>+0(SB), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         positions+8(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         share+40(FP), SI
+	VBROADCASTSD first+32(FP), Y0
+	VMOVUPS      592(AX), Y1
+	VPADDQ       Y1, Y0, Y0
+	VBROADCASTSD 304(AX), Y1
+	VPADDQ       Y1, Y0, Y0
+	VBROADCASTSD 512(AX), Y1
+	VPSRLQ       $0x20, Y0, Y2
+	VPMULUDQ     Y1, Y2, Y2
+	VPSRLQ       $0x20, Y1, Y3
+	VPMULUDQ     Y3, Y0, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPMULUDQ     Y1, Y0, Y0
+	VPSLLQ       $0x20, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	VBROADCASTSD seed+24(FP), Y1
+	VPADDQ       Y1, Y0, Y0
+
+next:
+	VMOVUPS      (DX), Y1
+	VBROADCASTSD (SI), Y2
+	VPSLLVQ      Y2, Y1, Y1
+	VBROADCASTSD 56(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 8(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 64(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 16(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 72(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 24(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 80(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 32(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 88(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 40(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 96(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSD 48(SI), Y2
+	VPSLLVQ      Y2, Y1, Y2
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD 104(SI), Y2
+	VANDPS       Y2, Y1, Y1
+	VPSRLQ       $0x1e, Y0, Y2
+	VXORPS       Y2, Y0, Y2
+	VBROADCASTSD 560(AX), Y3
+	VPSRLQ       $0x20, Y2, Y4
+	VPMULUDQ     Y3, Y4, Y4
+	VPSRLQ       $0x20, Y3, Y5
+	VPMULUDQ     Y5, Y2, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPMULUDQ     Y3, Y2, Y2
+	VPSLLQ       $0x20, Y4, Y3
+	VPADDQ       Y3, Y2, Y2
+	VBROADCASTSD 568(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPSRLQ       $0x1b, Y2, Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSD 576(AX), Y3
+	VPSRLQ       $0x20, Y2, Y4
+	VPMULUDQ     Y3, Y4, Y4
+	VPSRLQ       $0x20, Y3, Y5
+	VPMULUDQ     Y5, Y2, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPMULUDQ     Y3, Y2, Y2
+	VPSLLQ       $0x20, Y4, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x1f, Y2, Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSD 112(SI), Y3
+	VPSRLVQ      Y3, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VPSRLQ       $0x0c, Y1, Y2
+	VBROADCASTSD 8(AX), Y3
+	VORPS        Y3, Y2, Y2
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD 624(AX), Y3
+	VANDPS       Y3, Y1, Y1
+	VBROADCASTSD 632(AX), Y3
+	VORPS        Y3, Y1, Y1
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (CX)
+	ADDQ         $+32, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, BX
+	JGT          next
+	VZEROUPPER
+	RET
+
 DATA constantsAVX2<>+0(SB)/8, $0x7ff0000000000000
 DATA constantsAVX2<>+8(SB)/8, $0x3ff0000000000000
 DATA constantsAVX2<>+16(SB)/8, $0x8000000000000000
@@ -714,7 +917,27 @@ DATA constantsAVX2<>+448(SB)/8, $0x3fd999999999999a
 DATA constantsAVX2<>+456(SB)/8, $0x3fe5555555555555
 DATA constantsAVX2<>+464(SB)/8, $0x3fe62e42fefa39ef
 DATA constantsAVX2<>+472(SB)/8, $0x3c7abc9e3b39803f
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $480
+DATA constantsAVX2<>+480(SB)/8, $0x0000000000000000
+DATA constantsAVX2<>+488(SB)/8, $0x0000000000000001
+DATA constantsAVX2<>+496(SB)/8, $0x0000000000000002
+DATA constantsAVX2<>+504(SB)/8, $0x0000000000000003
+DATA constantsAVX2<>+512(SB)/8, $0x9e3779b97f4a7c15
+DATA constantsAVX2<>+520(SB)/8, $0x0000000000000000
+DATA constantsAVX2<>+528(SB)/8, $0x0000000000000001
+DATA constantsAVX2<>+536(SB)/8, $0x0000000000000002
+DATA constantsAVX2<>+544(SB)/8, $0x0000000000000003
+DATA constantsAVX2<>+552(SB)/8, $0x0000000000000004
+DATA constantsAVX2<>+560(SB)/8, $0xbf58476d1ce4e5b9
+DATA constantsAVX2<>+568(SB)/8, $0x78dde6e5fd29f054
+DATA constantsAVX2<>+576(SB)/8, $0x94d049bb133111eb
+DATA constantsAVX2<>+584(SB)/8, $0x00000000ffffffff
+DATA constantsAVX2<>+592(SB)/8, $0x0000000000000000
+DATA constantsAVX2<>+600(SB)/8, $0x0000000000000001
+DATA constantsAVX2<>+608(SB)/8, $0x0000000000000002
+DATA constantsAVX2<>+616(SB)/8, $0x0000000000000003
+DATA constantsAVX2<>+624(SB)/8, $0x0000000000000800
+DATA constantsAVX2<>+632(SB)/8, $0x3f30000000000000
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $640
 
 // func columnsAVX512Float64(f int, dst *float64, x *float64, y *float64, z *float64, n int) (done int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1394,6 +1617,209 @@ leave:
 	VZEROUPPER
 	RET
 
+// func positionsAVX512Float64(dst *float64, n int, seed uint64, first uint64, stretch uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·positionsAVX512Float64(SB), NOSPLIT, $0-40
+	LEAQ         constantsAVX512<>+0(SB), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         n+8(FP), DX
+	VBROADCASTSD stretch+32(FP), Z0
+	VBROADCASTSD first+24(FP), Z1
+	VMOVUPS      480(AX), Z2
+	VPADDQ       Z2, Z1, Z1
+	VBROADCASTSD 304(AX), Z2
+	VPADDQ       Z2, Z1, Z1
+	VBROADCASTSD 544(AX), Z2
+	VPSRLQ       $0x20, Z1, Z3
+	VPMULUDQ     Z2, Z3, Z3
+	VPSRLQ       $0x20, Z2, Z4
+	VPMULUDQ     Z4, Z1, Z4
+	VPADDQ       Z4, Z3, Z3
+	VPMULUDQ     Z2, Z1, Z1
+	VPSLLQ       $0x20, Z3, Z2
+	VPADDQ       Z2, Z1, Z1
+	VBROADCASTSD seed+16(FP), Z2
+	VPADDQ       Z2, Z1, Z1
+	VBROADCASTSD first+24(FP), Z2
+	VMOVUPS      552(AX), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPSRLQ       $0x20, Z2, Z3
+	VPMULUDQ     Z0, Z3, Z3
+	VPSRLQ       $0x20, Z0, Z4
+	VPMULUDQ     Z4, Z2, Z4
+	VPADDQ       Z4, Z3, Z3
+	VPMULUDQ     Z0, Z2, Z2
+	VPSLLQ       $0x20, Z3, Z3
+	VPADDQ       Z3, Z2, Z2
+	VBROADCASTSD 616(AX), Z3
+	VPSRLQ       $0x20, Z3, Z4
+	VPMULUDQ     Z0, Z4, Z4
+	VPSRLQ       $0x20, Z0, Z5
+	VPMULUDQ     Z5, Z3, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPMULUDQ     Z0, Z3, Z3
+	VPSLLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z3, Z3
+
+next:
+	VPSRLQ       $0x1e, Z1, Z4
+	VXORPS       Z4, Z1, Z4
+	VBROADCASTSD 624(AX), Z5
+	VPSRLQ       $0x20, Z4, Z6
+	VPMULUDQ     Z5, Z6, Z6
+	VPSRLQ       $0x20, Z5, Z7
+	VPMULUDQ     Z7, Z4, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPMULUDQ     Z5, Z4, Z4
+	VPSLLQ       $0x20, Z6, Z5
+	VPADDQ       Z5, Z4, Z4
+	VBROADCASTSD 632(AX), Z5
+	VPADDQ       Z5, Z1, Z1
+	VPSRLQ       $0x1b, Z4, Z5
+	VXORPS       Z5, Z4, Z4
+	VBROADCASTSD 640(AX), Z5
+	VPSRLQ       $0x20, Z4, Z6
+	VPMULUDQ     Z5, Z6, Z6
+	VPSRLQ       $0x20, Z5, Z7
+	VPMULUDQ     Z7, Z4, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPMULUDQ     Z5, Z4, Z4
+	VPSLLQ       $0x20, Z6, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPSRLQ       $0x1f, Z4, Z5
+	VXORPS       Z5, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z5
+	VPSRLQ       $0x20, Z0, Z6
+	VPMULUDQ     Z0, Z5, Z7
+	VPMULUDQ     Z0, Z4, Z8
+	VPSRLQ       $0x20, Z8, Z8
+	VPADDQ       Z8, Z7, Z7
+	VPMULUDQ     Z6, Z4, Z4
+	VBROADCASTSD 648(AX), Z8
+	VANDPS       Z8, Z7, Z8
+	VPADDQ       Z8, Z4, Z4
+	VPMULUDQ     Z6, Z5, Z5
+	VPSRLQ       $0x20, Z7, Z6
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z6, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPADDQ       Z4, Z2, Z4
+	VMOVUPS      Z4, (CX)
+	VPADDQ       Z3, Z2, Z2
+	ADDQ         $+64, CX
+	SUBQ         $+8, DX
+	JGT          next
+	VZEROUPPER
+	RET
+
+// func coordinatesAVX512Float64(dst *float64, positions *float64, n int, seed uint64, first uint64, share *uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·coordinatesAVX512Float64(SB), NOSPLIT, $0-48
+	LEAQ         constantsAVX512<>+0(SB), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         positions+8(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         share+40(FP), SI
+	VBROADCASTSD first+32(FP), Z0
+	VMOVUPS      656(AX), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD 304(AX), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD 544(AX), Z1
+	VPSRLQ       $0x20, Z0, Z2
+	VPMULUDQ     Z1, Z2, Z2
+	VPSRLQ       $0x20, Z1, Z3
+	VPMULUDQ     Z3, Z0, Z3
+	VPADDQ       Z3, Z2, Z2
+	VPMULUDQ     Z1, Z0, Z0
+	VPSLLQ       $0x20, Z2, Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD seed+24(FP), Z1
+	VPADDQ       Z1, Z0, Z0
+
+next:
+	VMOVUPS      (DX), Z1
+	VBROADCASTSD (SI), Z2
+	VPSLLVQ      Z2, Z1, Z1
+	VBROADCASTSD 56(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 8(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 64(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 72(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 24(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 80(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 32(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 88(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 40(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 96(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSD 48(SI), Z2
+	VPSLLVQ      Z2, Z1, Z2
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD 104(SI), Z2
+	VANDPS       Z2, Z1, Z1
+	VPSRLQ       $0x1e, Z0, Z2
+	VXORPS       Z2, Z0, Z2
+	VBROADCASTSD 624(AX), Z3
+	VPSRLQ       $0x20, Z2, Z4
+	VPMULUDQ     Z3, Z4, Z4
+	VPSRLQ       $0x20, Z3, Z5
+	VPMULUDQ     Z5, Z2, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPMULUDQ     Z3, Z2, Z2
+	VPSLLQ       $0x20, Z4, Z3
+	VPADDQ       Z3, Z2, Z2
+	VBROADCASTSD 632(AX), Z3
+	VPADDQ       Z3, Z0, Z0
+	VPSRLQ       $0x1b, Z2, Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD 640(AX), Z3
+	VPSRLQ       $0x20, Z2, Z4
+	VPMULUDQ     Z3, Z4, Z4
+	VPSRLQ       $0x20, Z3, Z5
+	VPMULUDQ     Z5, Z2, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPMULUDQ     Z3, Z2, Z2
+	VPSLLQ       $0x20, Z4, Z3
+	VPADDQ       Z3, Z2, Z2
+	VPSRLQ       $0x1f, Z2, Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD 112(SI), Z3
+	VPSRLVQ      Z3, Z2, Z2
+	VORPS        Z2, Z1, Z1
+	VPSRLQ       $0x0c, Z1, Z2
+	VBROADCASTSD 8(AX), Z3
+	VORPS        Z3, Z2, Z2
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD 720(AX), Z3
+	VANDPS       Z3, Z1, Z1
+	VBROADCASTSD 728(AX), Z3
+	VORPS        Z3, Z1, Z1
+	VSUBPD       Z3, Z1, Z1
+	VADDPD       Z1, Z2, Z1
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, DX
+	ADDQ         $+64, CX
+	SUBQ         $+8, BX
+	JGT          next
+	VZEROUPPER
+	RET
+
 DATA constantsAVX512<>+0(SB)/8, $0x7ff0000000000000
 DATA constantsAVX512<>+8(SB)/8, $0x3ff0000000000000
 DATA constantsAVX512<>+16(SB)/8, $0x8000000000000000
@@ -1454,4 +1880,36 @@ DATA constantsAVX512<>+448(SB)/8, $0x3fd999999999999a
 DATA constantsAVX512<>+456(SB)/8, $0x3fe5555555555555
 DATA constantsAVX512<>+464(SB)/8, $0x3fe62e42fefa39ef
 DATA constantsAVX512<>+472(SB)/8, $0x3c7abc9e3b39803f
-GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $480
+DATA constantsAVX512<>+480(SB)/8, $0x0000000000000000
+DATA constantsAVX512<>+488(SB)/8, $0x0000000000000001
+DATA constantsAVX512<>+496(SB)/8, $0x0000000000000002
+DATA constantsAVX512<>+504(SB)/8, $0x0000000000000003
+DATA constantsAVX512<>+512(SB)/8, $0x0000000000000004
+DATA constantsAVX512<>+520(SB)/8, $0x0000000000000005
+DATA constantsAVX512<>+528(SB)/8, $0x0000000000000006
+DATA constantsAVX512<>+536(SB)/8, $0x0000000000000007
+DATA constantsAVX512<>+544(SB)/8, $0x9e3779b97f4a7c15
+DATA constantsAVX512<>+552(SB)/8, $0x0000000000000000
+DATA constantsAVX512<>+560(SB)/8, $0x0000000000000001
+DATA constantsAVX512<>+568(SB)/8, $0x0000000000000002
+DATA constantsAVX512<>+576(SB)/8, $0x0000000000000003
+DATA constantsAVX512<>+584(SB)/8, $0x0000000000000004
+DATA constantsAVX512<>+592(SB)/8, $0x0000000000000005
+DATA constantsAVX512<>+600(SB)/8, $0x0000000000000006
+DATA constantsAVX512<>+608(SB)/8, $0x0000000000000007
+DATA constantsAVX512<>+616(SB)/8, $0x0000000000000008
+DATA constantsAVX512<>+624(SB)/8, $0xbf58476d1ce4e5b9
+DATA constantsAVX512<>+632(SB)/8, $0xf1bbcdcbfa53e0a8
+DATA constantsAVX512<>+640(SB)/8, $0x94d049bb133111eb
+DATA constantsAVX512<>+648(SB)/8, $0x00000000ffffffff
+DATA constantsAVX512<>+656(SB)/8, $0x0000000000000000
+DATA constantsAVX512<>+664(SB)/8, $0x0000000000000001
+DATA constantsAVX512<>+672(SB)/8, $0x0000000000000002
+DATA constantsAVX512<>+680(SB)/8, $0x0000000000000003
+DATA constantsAVX512<>+688(SB)/8, $0x0000000000000004
+DATA constantsAVX512<>+696(SB)/8, $0x0000000000000005
+DATA constantsAVX512<>+704(SB)/8, $0x0000000000000006
+DATA constantsAVX512<>+712(SB)/8, $0x0000000000000007
+DATA constantsAVX512<>+720(SB)/8, $0x0000000000000800
+DATA constantsAVX512<>+728(SB)/8, $0x3f30000000000000
+GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $736

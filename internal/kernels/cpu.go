@@ -28,9 +28,15 @@ type CPU struct {
 
 	spin64, spin32 func(rounds int)
 
-	// columns does up to n numbers, a positive multiple of mapLanes.
-	columns func(f int, dst, x, y, z *float64, n int) (done int)
-	rectify func(rows *float64, n int, ahead *float64)
+	columnKernels
+}
+
+// columnKernels work on float64, and need n > 0. Where one is nil, its twin does all.
+type columnKernels struct {
+	columns     func(f int, dst, x, y, z *float64, n int) (done int)
+	positions   func(dst *float64, n int, seed, first, stretch uint64)
+	coordinates func(dst, positions *float64, n int, seed, first uint64, share *uint64)
+	rectify     func(rows *float64, n int, ahead *float64)
 }
 
 // On names the machine in a report, when it runs on so many threads.

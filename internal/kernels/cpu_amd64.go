@@ -5,10 +5,12 @@ import "golang.org/x/sys/cpu"
 func vectorCPUs() []CPU {
 	var found []CPU
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
-		found = append(found, CPU{"avx512", SlotBytesAVX512, assembly(runAVX512Float64), assembly(runAVX512Float32), spinAVX512Float64, spinAVX512Float32, columnsAVX512Float64, rectifyAVX512Float64})
+		found = append(found, CPU{"avx512", SlotBytesAVX512, assembly(runAVX512Float64), assembly(runAVX512Float32), spinAVX512Float64, spinAVX512Float32,
+			columnKernels{columnsAVX512Float64, positionsAVX512Float64, coordinatesAVX512Float64, rectifyAVX512Float64}})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		found = append(found, CPU{"avx2", SlotBytesAVX2, assembly(runAVX2Float64), assembly(runAVX2Float32), spinAVX2Float64, spinAVX2Float32, columnsAVX2Float64, rectifyAVX2Float64})
+		found = append(found, CPU{"avx2", SlotBytesAVX2, assembly(runAVX2Float64), assembly(runAVX2Float32), spinAVX2Float64, spinAVX2Float32,
+			columnKernels{columnsAVX2Float64, positionsAVX2Float64, coordinatesAVX2Float64, rectifyAVX2Float64}})
 	}
 	return found
 }

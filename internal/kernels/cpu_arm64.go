@@ -1,7 +1,8 @@
 package kernels
 
 func vectorCPUs() []CPU {
-	return []CPU{{"neon", SlotBytesNEON, assembly(runNEONFloat64), assembly(runNEONFloat32), spinNEONFloat64, spinNEONFloat32, columnsNEONFloat64, rectifyNEONFloat64}}
+	return []CPU{{"neon", SlotBytesNEON, assembly(runNEONFloat64), assembly(runNEONFloat32), spinNEONFloat64, spinNEONFloat32,
+		columnKernels{columns: columnsNEONFloat64, rectify: rectifyNEONFloat64}}}
 }
 
 var vectorSteppers = map[string][]any{

@@ -11,21 +11,39 @@ import (
 	"github.com/evalgpu/evalgpu/internal/kernels"
 )
 
-// A mapper writes the kernel of CPU.Map. Its methods return their results in new registers.
+// A mapper writes the kernels on columns of float64. Its methods return their results in new registers.
 type mapper struct {
 	kernel
-	table     integer
+	table     integer // the address of the constants
+	symbol    operand.Symbol
 	constants *[]uint64
 }
 
-// generateColumns writes a loop for each function. It returns how many numbers it has done.
 func generateColumns(k kernel) {
 	if k.numberBytes != 8 {
 		return
 	}
-	k.function("columns", "f int, dst, x, y, z *T, n int", "(done int)")
-	m, symbol := mapper{k, k.integer(), new([]uint64)}, operand.NewStaticSymbol("constants"+k.setName)
-	m.addressOf(m.table, operand.NewDataAddr(symbol, 0))
+	m := mapper{k, k.integer(), operand.NewStaticSymbol("constants" + k.setName), new([]uint64)}
+	m.columns()
+	if m.shape != neon { // it has no wide integer product, and takes more instructions than the twins
+		m.positions()
+		m.coordinates()
+	}
+	m.code.StaticGlobal(m.symbol.Name)
+	m.code.DataAttributes(attr.RODATA | attr.NOPTR)
+	for _, bits := range *m.constants {
+		m.code.AppendDatum(operand.U64(bits))
+	}
+}
+
+func (m mapper) begin(name, parameters string, results ...string) {
+	m.function(name, parameters, results...)
+	m.addressOf(m.table, operand.NewDataAddr(m.symbol, 0))
+}
+
+// columns is CPU.Map, with a loop for each function.
+func (m mapper) columns() {
+	m.begin("columns", "f int, dst, x, y, z *T, n int", "(done int)")
 	f, dst, n, i := m.parameter("f"), m.parameter("dst"), m.parameter("n"), m.integer()
 	column := func(name string) func() vector {
 		base := m.parameter(name)
@@ -49,12 +67,6 @@ func generateColumns(k kernel) {
 	}
 	m.label("leave")
 	m.result(i)
-
-	m.code.StaticGlobal(symbol.Name)
-	m.code.DataAttributes(attr.RODATA | attr.NOPTR)
-	for _, bits := range *m.constants {
-		m.code.AppendDatum(operand.U64(bits))
-	}
 }
 
 func (m mapper) bodies(x, y, z func() vector) [kernels.Functions]func() vector {

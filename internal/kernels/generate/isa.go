@@ -97,9 +97,13 @@ const (
 	and
 	or
 	xor
-	// plusBits and minusBits take each 64 bits for an integer.
+	// The rest take each 64 bits for an unsigned integer.
 	plusBits
 	minusBits
+	// NEON lacks these. timesHalves multiplies the low halves, and a shift is by 0 to 64.
+	timesHalves
+	leftBy
+	rightBy
 )
 
 type condition int

@@ -224,6 +224,9 @@ var (
 )
 
 func (a arm) encode(e encoding, registers ...any) {
+	if e.word == 0 {
+		panic("NEON lacks an operation that a kernel uses")
+	}
 	const double = 1 << 22
 	if a.numberBytes == 8 && strings.Contains(e.format, "T") {
 		e.word |= double

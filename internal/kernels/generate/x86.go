@@ -141,17 +141,20 @@ func (x x86) compute(dst, a vector, op operation, b source) { x.instruction(op)(
 func (x x86) instruction(op operation) func(...operand.Op) {
 	c := x.code
 	forms := map[operation][2]func(...operand.Op){
-		plus:      {c.VADDPD, c.VADDPS},
-		minus:     {c.VSUBPD, c.VSUBPS},
-		times:     {c.VMULPD, c.VMULPS},
-		over:      {c.VDIVPD, c.VDIVPS},
-		maximum:   {c.VMAXPD, c.VMAXPS},
-		minimum:   {c.VMINPD, c.VMINPS},
-		and:       {c.VANDPS, c.VANDPS},
-		or:        {c.VORPS, c.VORPS},
-		xor:       {c.VXORPS, c.VXORPS},
-		plusBits:  {c.VPADDQ, c.VPADDQ},
-		minusBits: {c.VPSUBQ, c.VPSUBQ},
+		plus:        {c.VADDPD, c.VADDPS},
+		minus:       {c.VSUBPD, c.VSUBPS},
+		times:       {c.VMULPD, c.VMULPS},
+		over:        {c.VDIVPD, c.VDIVPS},
+		maximum:     {c.VMAXPD, c.VMAXPS},
+		minimum:     {c.VMINPD, c.VMINPS},
+		and:         {c.VANDPS, c.VANDPS},
+		or:          {c.VORPS, c.VORPS},
+		xor:         {c.VXORPS, c.VXORPS},
+		plusBits:    {c.VPADDQ, c.VPADDQ},
+		minusBits:   {c.VPSUBQ, c.VPSUBQ},
+		timesHalves: {c.VPMULUDQ, c.VPMULUDQ},
+		leftBy:      {c.VPSLLVQ, c.VPSLLVQ},
+		rightBy:     {c.VPSRLVQ, c.VPSRLVQ},
 	}[op]
 	return byPrecision(x.target, forms[0], forms[1])
 }
