@@ -3,7 +3,7 @@
 CUDA := scripts/with-cuda.sh
 STANDIN := bin/standin/libcuda.so.1
 
-.PHONY: build test figures dist test-install test-python test-slurm race acceptance bench bench-gpu lint generate gpu gpu-check-program gpu-check standin test-gpu machine-code
+.PHONY: build test figures dist test-install test-python test-slurm test-arm race acceptance bench bench-gpu lint generate gpu gpu-check-program gpu-check standin test-gpu machine-code
 
 build:
 	CGO_ENABLED=0 go build -o bin/evalgpu ./cmd/evalgpu
@@ -30,6 +30,13 @@ test-python:
 # Needs root, and Debian's packages.
 test-slurm:
 	scripts/slurm-test.sh
+
+# The NEON kernels, and the bounds that rest on how arm64 rounds. Needs Debian's qemu-user.
+ON_ARM := GOARCH=arm64 CGO_ENABLED=0 RAPID_CHECKS=10 go test -short -exec qemu-aarch64
+test-arm:
+	GOARCH=arm64 go vet ./internal/kernels
+	$(ON_ARM) ./internal/kernels ./internal/interval ./internal/steps ./formula ./experiment/proof
+	$(ON_ARM) ./engine ./domain ./experiment/train -run 'Conformance/neon|FiniteDifferences|BitsOfTheirDefinition|SeedAlone|GaussNewtonStep'
 
 race:
 	RAPID_CHECKS=10 go test -race -short ./...
