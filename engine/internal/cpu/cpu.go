@@ -37,7 +37,7 @@ func load[T kernels.Float](p *program.Program, set kernels.CPU, threads int) (*b
 
 const (
 	// patience is the number of points that take much longer than a search for blocks.
-	patience = 1 << 15
+	patience = 1 << 16
 	// minBatchWork is the number of operations on tiles that repays waking a thread.
 	minBatchWork = 20_000
 	firstCache   = 32 << 10

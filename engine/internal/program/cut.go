@@ -10,8 +10,10 @@ const (
 	// maxKeys is the most neurons that a block may depend on, and maxBlocks the most blocks.
 	maxKeys   = 12
 	maxBlocks = 64
-	// maxCutLayers bounds the search in a very deep network.
-	maxCutLayers = 256
+	// keyDepth is that of a sum of steps. See flatDepths.
+	keyDepth = 2
+	// maxTries bounds the search in a very deep network.
+	maxTries = 64
 
 	// What it costs a point, in operations of the tape, to find its class in a block,
 	// to compare a key, and to fetch one of the block's results.
@@ -31,8 +33,8 @@ type Cut struct {
 	block []int
 }
 
-// FindCut looks for the blocks that save most on points in the box from lo to hi. It tries the flat
-// neurons up to each layer in turn as the keys. There may be none.
+// FindCut looks for the blocks that save most on points in the box from lo to hi. It tries
+// a cut after each layer in turn. There may be no blocks.
 func (p *Program) FindCut(lo, hi []float64) Cut {
 	costs, total := make([]int, len(p.Neurons)), 0
 	for id, n := range p.Neurons {
@@ -40,50 +42,45 @@ func (p *Program) FindCut(lo, hi []float64) Cut {
 		costs[id] = 1 + len(n.Terms) - listed + listed/listedShare
 		total += costs[id]
 	}
-	var ends []int // of the layers that leave enough behind them
 	rest, most := total, max(total/minSaving, sortCost)
-	for id := p.Inputs + 1; id < len(p.Neurons) && rest > most && len(ends) < maxCutLayers; id++ {
-		rest -= costs[id-1]
-		if p.Neurons[id].layer != p.Neurons[id-1].layer {
-			ends = append(ends, id)
-		}
-	}
-	if len(ends) == 0 {
+	if rest <= most {
 		return Cut{}
 	}
-	flat := p.flatNeurons(ends[len(ends)-1], lo, hi)
 	var best Cut
-	start := 0
-	rest = total
-	for _, end := range ends {
-		for _, cost := range costs[start:end] {
-			rest -= cost
-		}
-		if rest > most && slices.Contains(flat[start:end], true) {
-			cut := p.cutAfter(flat[:end], costs)
+	depths, tries, anyFlat := p.flatDepths(lo, hi), 0, false
+	for end := 1; end < len(p.Neurons) && rest > most && tries < maxTries; end++ {
+		rest -= costs[end-1]
+		anyFlat = anyFlat || depths[end-1] >= keyDepth
+		if anyFlat && p.Neurons[end].layer != p.Neurons[end-1].layer {
+			cut := p.cutAfter(end, depths, costs)
 			if saved := p.saving(cut, costs); saved > most {
 				best, most = cut, saved
 			}
+			tries, anyFlat = tries+1, false
 		}
-		start = end
 	}
 	return best
 }
 
-// cutAfter makes a block for each set of the first neurons on which enough work depends, if they are flat.
-func (p *Program) cutAfter(flat []bool, costs []int) Cut {
+// cutAfter makes a block for each set of keys on which enough work depends. The keys are among the flat neurons before
+// end, and those that are computed from them without going deeper than keyDepth.
+func (p *Program) cutAfter(end int, depths []int32, costs []int) Cut {
 	sets := newKeySets()
 	setOf, work := make([]int32, len(p.Neurons)), map[int32]int{}
+	early := make([]bool, len(p.Neurons))
 	for id := range int32(len(p.Neurons)) {
+		set, readsEarly := noKeys, true
+		if int(id) >= end {
+			p.sources(id, func(source int32) { set, readsEarly = sets.union(set, setOf[source]), readsEarly && early[source] })
+		}
+		early[id] = true
 		switch {
 		case int(id) >= p.Inputs && len(p.Neurons[id].Terms) == 0:
 			setOf[id] = noKeys
-		case int(id) >= len(flat):
-			set := noKeys
-			p.sources(id, func(source int32) { set = sets.union(set, setOf[source]) })
-			setOf[id] = set
+		case int(id) >= end && (!readsEarly || depths[id] > keyDepth):
+			setOf[id], early[id] = set, false
 			work[set] += costs[id]
-		case flat[id]:
+		case depths[id] > 0:
 			setOf[id] = sets.name([]int32{id})
 		default:
 			setOf[id] = varying
@@ -108,9 +105,9 @@ func (p *Program) cutAfter(flat []bool, costs []int) Cut {
 		}
 	}
 	cut.block = slices.Repeat([]int{-1}, len(p.Neurons))
-	for id := len(flat); id < len(p.Neurons); id++ {
-		if setOf[id] > noKeys {
-			cut.block[id] = blockOf(setOf[id])
+	for id, set := range setOf {
+		if set > noKeys && !early[id] {
+			cut.block[id] = blockOf(set)
 		}
 	}
 	return cut

@@ -127,10 +127,9 @@ func TestADenseNetworkRunsWhole(t *testing.T) {
 
 // clamped is constant for x ≤ 0, and dense elsewhere.
 func clamped() *network.Network {
-	net, clamp := reference.Dense(1, 2, 90, 90, 90, 1), reference.NewLayer()
+	net, clamp := reference.Dense(1, 1, 2, 90, 90, 90, 1), reference.NewLayer()
 	reference.AddRow(&clamp, 0, 1)
-	reference.AddRow(&clamp, 0, 2)
-	net.Inputs, net.Layers = 1, slices.Insert(net.Layers, 0, clamp)
+	net.Layers = slices.Insert(net.Layers, 0, clamp)
 	return net
 }
 

@@ -51,18 +51,27 @@ func (w *Worker[T]) Run(ctx context.Context, x backend.Batch, y []float64) error
 			}
 			line, w.pause = w.whole, max(0, w.pause-wholeSpan)
 		}
-		w.points = resize(w.points, min(line.span, x.N-first))
-		for i := range w.points {
-			w.points[i] = int32(first + i)
-			if order != nil {
-				w.points[i] = int32(order[first+i] & indexMask)
-			}
-		}
+		w.choose(order, first, min(line.span, x.N-first))
 		if err := w.runSpan(ctx, line, x, y); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// choose sets the span to n points of the order, which is the batch's own if it is nil.
+func (w *Worker[T]) choose(order []uint64, first, n int) {
+	points := resize(w.points, n)
+	w.points = points
+	if order == nil {
+		for i := range points {
+			points[i] = int32(first + i)
+		}
+		return
+	}
+	for i, word := range order[first:][:n] {
+		points[i] = int32(word & indexMask)
+	}
 }
 
 // splitFor returns the pipeline through the blocks, or nil if there is none for this batch.
