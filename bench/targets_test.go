@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/recipe"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
@@ -62,15 +63,24 @@ func against(b *testing.B, name string, useReference bool) float64 {
 	return result.ratio()
 }
 
-func BenchmarkTargetReferenceNetworks(b *testing.B) {
+// geometricMean is that of the ratios on the four constructed networks.
+func geometricMean(b *testing.B, useReference bool) float64 {
 	names, product := []string{"wave1d", "wave2d", "square", "curve10"}, 1.0
 	for _, name := range names {
-		ratio := against(b, name, true)
+		ratio := against(b, name, useReference)
 		atLeast(b, name, ratio, 8)
 		product *= ratio
 	}
-	atLeast(b, "geometric-mean", math.Pow(product, 1/float64(len(names))), 15)
+	return math.Pow(product, 1/float64(len(names)))
+}
+
+func BenchmarkTargetReferenceNetworks(b *testing.B) {
+	atLeast(b, "geometric-mean", geometricMean(b, true), 15)
 	atLeast(b, "deep1d", against(b, "deep1d", true), 20)
+}
+
+func BenchmarkTargetConstructedNetworks(b *testing.B) {
+	atLeast(b, "geometric-mean", geometricMean(b, false), 40)
 }
 
 func BenchmarkTargetDenseNetworks(b *testing.B) {
@@ -120,6 +130,7 @@ func BenchmarkTargetTenTimesTheSize(b *testing.B) {
 		b.Cleanup(func() { _ = program.Close() })
 		return func() { must(program.Measure(ctx, engine.Measurement{Points: p.Set.Sample(points, 0)})) }
 	}
+	longWords := must(recipe.Recipe{N: 4, L: 8, Smoothness: 2, WordBits: construct.NoWordLimit}.Build(ctx, p)).Network
 	for name, job := range map[string]func(large bool) func(){
 		"cells": func(large bool) func() { // the cells grow as N²
 			r := map[bool]recipe.Recipe{false: {N: 25, L: 6}, true: {N: 78, L: 6}}[large]
@@ -131,6 +142,7 @@ func BenchmarkTargetTenTimesTheSize(b *testing.B) {
 		},
 		"evaluated-weights": func(large bool) func() { return evaluating(dense(large), 1e5) },
 		"points":            func(large bool) func() { return evaluating(dense(false), map[bool]int64{false: 1e5, true: 1e6}[large]) },
+		"exact-points":      func(large bool) func() { return evaluating(longWords, map[bool]int64{false: 1e5, true: 1e6}[large]) },
 	} {
 		smallTime, smallBytes := cost(job(false))
 		largeTime, largeBytes := cost(job(true))

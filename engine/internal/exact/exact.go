@@ -21,6 +21,8 @@ const (
 	patience = 512
 	// maxBatchWork keeps a batch to some seconds, so that progress shows.
 	maxBatchWork = 1 << 34
+	// rowsPerCheck is how often a tile looks for a cancellation, since one of a large network takes seconds.
+	rowsPerCheck = 256
 )
 
 // Load prepares a program that was compiled for exact arithmetic.
@@ -142,9 +144,6 @@ type machine struct {
 
 func (m *machine) run(ctx context.Context, inputs, outputs []*column, n int) error {
 	for first := 0; first < n; first += tilePoints {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		m.sum.points = min(tilePoints, n-first)
 		for a, input := range inputs {
 			m.sum.release(&m.values[a])
@@ -156,6 +155,12 @@ func (m *machine) run(ctx context.Context, inputs, outputs []*column, n int) err
 		}
 		for id := len(inputs); id < len(m.rows); id++ {
 			m.evaluate(id)
+			if id%rowsPerCheck == 0 && ctx.Err() != nil {
+				break
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		for o, id := range m.outputs {
 			for _, d := range m.values[id] {

@@ -32,12 +32,13 @@ func (c *classes[T]) find(keys []*Column[T], n int) {
 	c.table = resize(c.table, 2<<bits.Len(uint(n-1)))
 	clear(c.table)
 	var class int32
-	c.of[0] = 1
-	for i, changed := range c.of {
+	of := c.of // holds the marks until each is replaced
+	of[0] = 1
+	for i, changed := range of {
 		if changed != 0 {
 			class = c.lookUp(i)
 		}
-		c.of[i] = class
+		of[i] = class
 	}
 }
 
