@@ -30,7 +30,7 @@ func (*counting) Write(y []float64, stride int, points []int32, from *Column[flo
 }
 
 func (c *counting) Load(p *program.Program) (func() Runner[float64], error) {
-	run := func(_ context.Context, inputs, outputs []*Column[float64], n int) error {
+	run := func(ctx context.Context, inputs, outputs []*Column[float64], n int) error {
 		c.operations += n * p.Cost()
 		values := make([]float64, len(p.Neurons))
 		for i := range n {
@@ -51,7 +51,7 @@ func (c *counting) Load(p *program.Program) (func() Runner[float64], error) {
 				column[i] = values[id]
 			}
 		}
-		return nil
+		return ctx.Err()
 	}
 	return func() Runner[float64] { return run }, nil
 }
