@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
+	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -21,7 +23,7 @@ func CountOutside(ctx context.Context, s Set, points *List) (count int64, comple
 	}
 	exact, ok := s.(interface{ excludes(x []float64) bool })
 	if !ok {
-		return countOutsidePieces(ctx, s, points)
+		return countOutsideInParts(ctx, s, points)
 	}
 	for i := range int(points.Len()) {
 		if i%4096 == 0 && ctx.Err() != nil {
@@ -39,25 +41,44 @@ func (r *Region) excludes(x []float64) bool {
 	return !r.box.Contains(x) || r.condition.At(x) != 1 && r.condition.Enclose(PointBox(x).Enlarged(r.margins)).Hi < 1
 }
 
+// The effort is counted in coordinates that are compared, and a split costs like many.
+const mostEffort, splitEffort = 1 << 27, 1 << 10
+
+// countOutsideInParts shares the effort among parts of the points that fit in the cache.
+func countOutsideInParts(ctx context.Context, s Set, points *List) (count int64, complete bool, err error) {
+	n, length := int(points.Len()), 1<<16
+	if _, ok := s.(Charted); !ok { // a cloud's pieces are too costly to make again
+		length = max(n, 1)
+	}
+	var outside atomic.Int64
+	var incomplete atomic.Bool
+	err = parallel.Chunks(ctx, "", n, length, func(first, end int) error {
+		part := &List{Dims: points.Dims, Coordinates: points.Coordinates[first*points.Dims : end*points.Dims]}
+		count, complete, err := countOutsidePieces(ctx, s, part, mostEffort*(end-first)/n)
+		outside.Add(count)
+		incomplete.CompareAndSwap(false, !complete)
+		return err
+	})
+	return outside.Load(), !incomplete.Load(), err
+}
+
 // countOutsidePieces subdivides the set breadth first, where there are points.
-func countOutsidePieces(ctx context.Context, s Set, points *List) (count int64, complete bool, err error) {
-	// The effort is counted in coordinates that are compared, and a split costs like many.
-	const mostEffort, splitEffort = 1 << 27, 1 << 10
+func countOutsidePieces(ctx context.Context, s Set, points *List, allowed int) (count int64, complete bool, err error) {
 	type open struct {
 		pieces []Piece
 		rows   []int32 // of the points that may be in them
 	}
 	tolerance := 0x1p-20 * s.Bounds().Side()
 	slack := slices.Repeat([]float64{tolerance}, s.Dim())
-	inside := make([]bool, points.Len())
+	inside, scratch := make([]bool, points.Len()), make([]int32, points.Len())
 	queue := []open{{s.Pieces(), (&Cloud{points: points}).rows()}}
-	for effort := 0; len(queue) > 0 && effort < mostEffort; queue = queue[1:] {
+	for effort := 0; len(queue) > 0 && effort <= allowed; queue = queue[1:] {
 		for _, piece := range queue[0].pieces {
 			if err := ctx.Err(); err != nil {
 				return 0, false, err
 			}
 			box := piece.Box().Enlarged(slack)
-			rows := slices.DeleteFunc(slices.Clone(queue[0].rows), func(i int32) bool { return inside[i] || !box.Contains(points.Row(int(i))) })
+			rows := slices.DeleteFunc(box.holding(points, queue[0].rows, scratch), func(i int32) bool { return inside[i] })
 			effort += (len(queue[0].rows) + splitEffort) * s.Dim()
 			if len(rows) == 0 {
 				continue
@@ -85,6 +106,27 @@ func countOutsidePieces(ctx context.Context, s Set, points *List) (count int64, 
 		}
 	}
 	return count, complete, nil
+}
+
+// holding returns, in scratch, those of the rows whose points are in the box. It takes an axis
+// at a time and has no branch on the points, since that could not be predicted.
+func (b Box) holding(points *List, rows, scratch []int32) []int32 {
+	for a, side := range b {
+		kept := 0
+		for _, row := range rows {
+			x, above, below := points.Coordinates[int(row)*len(b)+a], 0, 0
+			if side.Lo <= x {
+				above = 1
+			}
+			if x <= side.Hi {
+				below = 1
+			}
+			scratch[kept] = row
+			kept += above & below
+		}
+		rows = scratch[:kept]
+	}
+	return rows
 }
 
 func splitAbove(p Piece, size float64) []Piece {

@@ -29,11 +29,12 @@ func TestCountOutside(t *testing.T) {
 
 func TestManyPointsOfASetAreNeverOutsideIt(t *testing.T) {
 	set := must(problem.Spec{On: "sierpinski", Embed: 3}.ResolveSet())
-	samples, points := set.Sample(20_000, 1), &domain.List{Dims: 3, Coordinates: []float64{9, 9, 9}}
+	samples, points := set.Sample(70_000, 1), &domain.List{Dims: 3, Coordinates: []float64{9, 9, 9}}
 	for i := range samples.Len() {
 		points.Coordinates = append(points.Coordinates, domain.PointAt(samples, i)...)
 	}
-	if n, complete, err := domain.CountOutside(t.Context(), set, points); err != nil || complete || n != 1 {
+	points.Coordinates = append(points.Coordinates, -9, 0, 0) // in another part of the points
+	if n, complete, err := domain.CountOutside(t.Context(), set, points); err != nil || complete || n != 2 {
 		t.Errorf("%d outside, complete %v, %v", n, complete, err)
 	}
 }
