@@ -134,8 +134,12 @@ var jobs = []job{
 		},
 	},
 	{
-		name: "compare", command: "compare --target 'x*exp(-y)' -N 1 -L 1 --rows constructed,trained-same-parameters,interpolation --seeds 2 --steps {n}",
+		name: "compare/rows", command: "compare --target 'x*exp(-y)' -N 1 -L 1 --rows constructed,trained-same-parameters,interpolation --seeds 2 --steps {n}",
 		sizes: []float64{100, 5000}, same: "rows.0.l2.median rows.2.l2.median",
+	},
+	{
+		name: "compare/perturb", same: "rows.0.perturbation.sup_survives.median",
+		command: "compare --target 'abs(x-0.4)^1.5' -N 4 -L 1 --rows constructed,trained-same-parameters --seeds 1 --perturb",
 	},
 	{name: "sweep", command: smallRuns, sizes: []float64{1e3, 1e7}, same: "rate.fitted rows.3.l2"},
 	{name: "work", before: smallRuns + " --shard 1/4", command: "work runs", sizes: []float64{1e3, 1e7}},
@@ -145,6 +149,7 @@ var jobs = []job{
 		sizes: []float64{1e3, 3e5}, same: "rows.2.estimates.least-squares.risk.median", tolerance: 1e-6,
 	},
 	{name: "bench", command: "bench square --time 300ms --batch {n}", sizes: []float64{16, 1e6}, rate: benchRate},
+	{name: "inspect", before: "construct --target franke -N {n} -L 4 -o net.safetensors", command: "inspect net.safetensors --at 0.3,0.7", sizes: []float64{2, 64}, alone: true},
 	{name: "devices", command: "devices"},
 }
 
