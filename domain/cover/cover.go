@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evalgpu/evalgpu/domain"
+	"github.com/evalgpu/evalgpu/internal/splitmix"
 )
 
 // A Cover is the cells of a grid that a set may meet, in a reproducible order.
@@ -20,8 +21,9 @@ type Cover struct {
 	points     []float64 // likewise; NaN where none was found
 	// slots is a hash table of cell numbers plus 1. A map would need a second copy of each cell as its key.
 	// Where the set meets a fair share of the grid, it is dense: each of the grid's cells has its own slot.
-	slots []int32
-	dense bool
+	slots   []int32
+	dense   bool
+	factors []uint64 // of the hash, by axis
 }
 
 // Len returns the number of cells.
@@ -71,11 +73,10 @@ func (c *Cover) home(cell []int32) (at int) {
 		return at
 	}
 	var hash uint64
-	for _, k := range cell {
-		hash = (hash + uint64(k)) * 0x9e3779b97f4a7c15
-		hash ^= hash >> 32
+	for a, factor := range c.factors[:len(cell)] {
+		hash += factor * uint64(cell[a])
 	}
-	return int(hash & uint64(len(c.slots)-1))
+	return int(splitmix.At(hash, 0) & uint64(len(c.slots)-1))
 }
 
 // index makes the slots anew, with room for at least as many cells again.
@@ -83,6 +84,9 @@ func (c *Cover) index() {
 	size, all := 4<<bits.Len(uint(c.count|3)), math.Pow(float64(c.Grid.K), float64(c.dim))
 	if c.dense = all <= float64(max(2*size, min(64*size, 1<<22))); c.dense {
 		size = int(all)
+	}
+	for a := len(c.factors); a < c.dim; a++ {
+		c.factors = append(c.factors, splitmix.At(0, uint64(a)))
 	}
 	c.slots = make([]int32, size)
 	for i := range c.count {

@@ -127,11 +127,17 @@ type polynomialRegion struct {
 }
 
 func (p *polynomialProof) region(j, cell int, n *node) *polynomialRegion {
-	r := &polynomialRegion{proof: p, copy: j, cell: cell, node: n}
-	if box := intersect(r.walls(0), n.box); box != nil {
-		r.bound = p.Bound(j, cell, box)
+	whole := &polynomialRegion{proof: p, copy: j, cell: cell}
+	return whole.part(whole.walls(0), n)
+}
+
+// part returns the region of the same cell, whose walls are given, in a piece.
+func (r *polynomialRegion) part(walls domain.Box, n *node) *polynomialRegion {
+	part := &polynomialRegion{proof: r.proof, copy: r.copy, cell: r.cell, node: n}
+	if box := intersect(walls, n.box); box != nil {
+		part.bound = r.proof.Bound(r.copy, r.cell, box)
 	}
-	return r
+	return part
 }
 
 // walls returns the region's cell within the set's box, less a margin in cells.
@@ -217,7 +223,7 @@ func (r *polynomialRegion) Split() ([]bound.Region, bool) {
 			case !p.solid && len(parts)+len(large) < enough && p.table.Grid.Extent(n.box) > small && n.children() != nil:
 				large = append(large, n)
 			default:
-				parts = append(parts, p.region(r.copy, r.cell, n))
+				parts = append(parts, r.part(walls, n))
 			}
 		}
 	}
