@@ -123,10 +123,11 @@ func (p *fractalPiece) SplitNear(near Box) []Piece {
 		}
 	}
 	kept, pieces := make([]fractalPiece, n), make([]Piece, n)
-	copy(kept, parts[:n])
 	for i := range kept {
-		kept[i].set, pieces[i] = p.set, &kept[i]
-		kept[i].Box().clip(p.set.bounds)
+		part := &kept[i]
+		part.set, part.similarity, part.box = p.set, parts[i].similarity, parts[i].box
+		part.Box().clip(p.set.bounds)
+		pieces[i] = part
 	}
 	return pieces
 }

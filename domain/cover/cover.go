@@ -15,11 +15,10 @@ type Cover struct {
 	Grid Grid
 
 	dim, count int
-	bare       int       // the number of cells without a point
 	middle     []float64 // of the set
 	cells      []int32   // a row for each cell
 	points     []float64 // likewise; NaN where none was found
-	// slots is a hash table of cell numbers plus 1. A map would need a second copy of each cell as its key.
+	// slots is a hash table of cell numbers plus 1, negated for a cell without a point. A map would need a second copy of each cell as its key.
 	// Where the set meets a fair share of the grid, it is dense: each of the grid's cells has its own slot.
 	slots   []int32
 	dense   bool
@@ -46,19 +45,21 @@ func (c *Cover) Find(cell []int32) (i int, ok bool) {
 	if len(cell) != c.dim || slices.Min(cell) < 0 || int(slices.Max(cell)) >= c.Grid.K {
 		return -1, false
 	}
-	i = int(*c.search(cell)) - 1
+	i = numberIn(*c.search(cell))
 	return i, i >= 0
 }
 
 func (c *Cover) has(cell []int32, withPoint bool) bool {
 	slot := *c.search(cell)
-	return slot != 0 && (!withPoint || c.bare == 0 || !math.IsNaN(c.points[int(slot-1)*c.dim]))
+	return slot > 0 || slot < 0 && !withPoint
 }
+
+func numberIn(slot int32) int { return int(max(slot, -slot)) - 1 }
 
 // search returns the slot that holds a cell, or else the free one where it belongs.
 func (c *Cover) search(cell []int32) *int32 {
 	for at := c.home(cell); ; at = (at + 1) & (len(c.slots) - 1) {
-		if slot := &c.slots[at]; c.dense || *slot == 0 || slices.Equal(c.Cell(int(*slot)-1), cell) {
+		if slot := &c.slots[at]; c.dense || *slot == 0 || slices.Equal(c.Cell(numberIn(*slot)), cell) {
 			return slot
 		}
 	}
@@ -95,6 +96,9 @@ func (c *Cover) index() {
 			at = (at + 1) & (size - 1)
 		}
 		c.slots[at] = int32(i + 1)
+		if c.Point(i) == nil {
+			c.slots[at] *= -1
+		}
 	}
 }
 
@@ -109,13 +113,11 @@ func (c *Cover) add(cell []int32, x []float64) {
 		c.points = append(c.points, make([]float64, c.dim)...)
 		c.points[c.count*c.dim] = math.NaN()
 		c.count++
-		c.bare++
-		*slot = int32(c.count)
+		*slot = -int32(c.count)
 	}
-	i := int(*slot) - 1
-	if x != nil && c.bare > 0 && c.Point(i) == nil {
-		copy(c.points[i*c.dim:], x)
-		c.bare--
+	if *slot < 0 && x != nil {
+		copy(c.points[numberIn(*slot)*c.dim:], x)
+		*slot *= -1
 	}
 	if !c.dense && 2*c.count > len(c.slots) {
 		c.index()
