@@ -53,7 +53,7 @@ const (
 
 var jobs = []job{
 	{name: "target/long-words", command: longWords + "--word-bits 0 --samples {n}", sizes: []float64{1e6}, baseSize: 1e4, same: measured, rate: evalRate, target: target{ratio: 30}},
-	{name: "target/deep", command: "eval --target 'sin(2*pi*x)' -N 2 -L 48 --word-bits 0 --samples {n}", sizes: []float64{1e6}, same: measured, target: target{ratio: 10}},
+	{name: "target/deep-words", command: "eval --target 'sin(2*pi*x)' -N 2 -L 48 --word-bits 0 --samples {n}", sizes: []float64{1e6}, same: measured, target: target{ratio: 10}},
 	{name: "target/strict", command: longWords + "--strict", alone: true, target: target{seconds: 20}},
 	{name: "target/main", command: mainJob + "-N 16 -L 8 --samples {n}", sizes: []float64{1e8}, same: measured, target: target{ratio: 3}},
 	{name: "target/wide", command: mainJob + "-N 64 -L 16 --samples {n}", sizes: []float64{1e6}, same: measured, target: target{ratio: 2}},
@@ -61,10 +61,10 @@ var jobs = []job{
 	{name: "target/dense-2-64x8", command: "bench dense-2-64x8", rate: benchRate, target: target{ratio: 0.95}}, // level, but for noise
 	{name: "target/dense-2-256x8", command: "bench dense-2-256x8 --samples 1e5", rate: benchRate, target: target{ratio: 0.95}},
 	{name: "target/dense-64-256x8", command: "bench dense-64-256x8 --samples 1e5", rate: benchRate, target: target{ratio: 0.95}},
-	{name: "target/five", command: "eval shared/proofs/five.safetensors --prove", same: "l2", target: target{cpuSeconds: 10, gap: 0.01}},
-	{name: "target/deep-proof", command: "eval shared/proofs/deep.safetensors --prove --time 20s", same: "l2", target: target{cpuSeconds: 12, gap: 0.01}},
+	{name: "target/proof-five", command: "eval shared/proofs/five.safetensors --prove", same: "l2", target: target{cpuSeconds: 10, gap: 0.01}},
+	{name: "target/proof-deep", command: "eval shared/proofs/deep.safetensors --prove --time 20s", same: "l2", target: target{cpuSeconds: 12, gap: 0.01}},
 	{
-		name: "target/governor", same: "l2", target: target{regions: 6000, gap: 0.01},
+		name: "target/proof-governor", same: "l2", target: target{regions: 6000, gap: 0.01},
 		command: "eval shared/proofs/governor.safetensors --output 2 --target 'x3^2*0.5*sin(2*x1)-sin(x1)-3*x2' --on '[-1,1]^3'",
 	},
 	{name: "target/menger", command: "cover menger", same: counted, target: target{ratio: 3}},
