@@ -37,14 +37,13 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 		work += 2 * weightsPerOperation * len(space.chart.Steps)
 	}
 	r := rand.New(rand.NewPCG(m.Seed, 1))
-	t := newTracer(m.net, bundles)
+	t, paths := newTracer(m.net, bundles), make([]path, bundles*bundleRays)
 	steps := max(workPerRay/work, fewestSteps)
 	for round := range min(max(2*kinkRounds*workPerRay/(steps*work), 1), kinkRounds) {
 		if m.Below > 0 && slices.ContainsFunc(worst, func(w []candidate) bool { return w[0].err > m.Below }) {
 			break
 		}
-		paths, err := m.walkAll(ctx, t, space, space.rays(worst[round%len(worst)], r), steps)
-		if err != nil {
+		if err := m.walkAll(ctx, t, space, space.rays(worst[round%len(worst)], r), steps, paths); err != nil {
 			return err
 		}
 		for k, o := range m.outputs {
@@ -64,9 +63,9 @@ func (m *measurement) followKinks(ctx context.Context, p *engine.Program, worst 
 	return nil
 }
 
-func (m *measurement) walkAll(ctx context.Context, t *tracer, space *searchSpace, rays []ray, steps int) ([]path, error) {
-	paths := make([]path, len(rays))
-	return paths, parallel.For(ctx, m.Engine.Threads, bundles, func(_, i int) error {
+// walkAll sets a path for each ray, in the memory of the last.
+func (m *measurement) walkAll(ctx context.Context, t *tracer, space *searchSpace, rays []ray, steps int, paths []path) error {
+	return parallel.For(ctx, m.Engine.Threads, bundles, func(_, i int) error {
 		own := *space
 		own.registers = slices.Clone(space.registers)
 		t.bundle(i).walk(&own, rays[i*bundleRays:][:bundleRays], steps, paths[i*bundleRays:])

@@ -109,6 +109,9 @@ func (o *output) evaluatorOf(ctx context.Context, p *engine.Program) evaluator {
 
 func coordinatesOf(candidates []candidate) (x []float64) {
 	for _, c := range candidates {
+		if x == nil {
+			x = make([]float64, 0, len(candidates)*len(c.x))
+		}
 		x = append(x, c.x...)
 	}
 	return x

@@ -66,12 +66,18 @@ type bundle struct {
 	*tracer
 	*kernels.Stepper[float64]
 	offset int
+	steps  []kernels.Step // the tracer's layers, on this bundle's rows
 	// ahead has for each ray the least multiple of its direction at which a neuron changes sign, or else longest.
 	ahead [bundleRays]float64
 }
 
 func (t *tracer) bundle(i int) *bundle {
-	return &bundle{tracer: t, Stepper: kernels.NewStepper(t.cpu, t.memory, t.table, 0), offset: i * t.bundleLength}
+	b := &bundle{tracer: t, Stepper: kernels.NewStepper(t.cpu, t.memory, t.table, 0), offset: i * t.bundleLength}
+	for _, step := range t.layers {
+		step.A.At, step.C.At = b.offset, b.offset+step.C.At
+		b.steps = append(b.steps, step)
+	}
+	return b
 }
 
 // aim puts a ray at x.
@@ -87,9 +93,9 @@ func (b *bundle) trace() {
 	for ray := range b.ahead {
 		b.ahead[ray] = longest
 	}
-	for i, step := range b.layers {
-		step.A.At, step.C.At = b.offset, b.offset+step.C.At
-		b.Run(&step, nil)
+	for i := range b.steps {
+		step := &b.steps[i]
+		b.Run(step, nil)
 		if i < len(b.layers)-1 {
 			b.cpu.Rectify(b.memory[step.C.At:][:step.Columns*lanes], &b.ahead)
 		}

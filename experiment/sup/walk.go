@@ -33,7 +33,7 @@ type walker struct {
 func (b *bundle) walk(space *searchSpace, rays []ray, steps int, paths []path) {
 	walkers := make([]walker, len(rays))
 	for i, r := range rays {
-		walkers[i].ray = r
+		walkers[i].ray, paths[i] = r, path{paths[i].points[:0], paths[i].outputs[:0]}
 	}
 	for step, left := 0, len(rays); step < steps && left > 0; step++ {
 		for i := range walkers {

@@ -68,8 +68,11 @@ func (m *Stepper[T]) Run(s *Step, batch []float64) {
 	case StepProduct:
 		m.product(s)
 	case StepGather:
+		m.part = *s
 		for i, rows := 0, GatherBytes/SizeOf[T](); i < s.Rows; i += rows {
-			m.part = s.Part(i, rows, 0, s.Columns)
+			if s.Rows > rows {
+				m.part = s.Part(i, rows, 0, s.Columns)
+			}
 			m.gather(&memory[0], m.part.address(), &m.table[0])
 		}
 	case StepDots:
