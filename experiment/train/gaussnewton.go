@@ -43,7 +43,7 @@ func (gaussNewton) memory(widths []int, batch int) float64 {
 	numbers := n * (n + 2*kernelBand*float64(runtime.GOMAXPROCS(0)) + (poolBatches+1)*float64(widths[0]+2*widths[len(widths)-1]))
 	for i, outputs := range widths[1:] {
 		rows, columns := float64(widths[i]+padding), float64(outputs+padding)
-		numbers += n*(3*rows+3*columns+2*padding) + rows*(rows+8*columns)
+		numbers += n*(4*rows+3*columns+2*padding) + rows*(min(rows, n)+8*columns)
 	}
 	return 8 * numbers
 }
@@ -70,6 +70,8 @@ type gaussNewtonLayer struct {
 	gram matrix.Cholesky
 	// inputs is A, with a first column of ones. whitened is C⁻¹Aᵀ, and deltas is Dᵀ.
 	inputs, whitened, deltas matrix.Matrix[float64]
+	// dual is the transpose of whitened, for a layer with more inputs than the batch has points.
+	dual matrix.Matrix[float64]
 	// before has the parameters that step is taken from, and moved is A·step.
 	before, step, moved matrix.Matrix[float64]
 }
@@ -93,8 +95,11 @@ func (gaussNewton) load(_ context.Context, s *session, p Phase) (descent, error)
 	for _, layer := range h.Layers {
 		rows, columns := layer.Gradient.Rows, layer.Gradient.Columns
 		l := gaussNewtonLayer{
-			Layer: layer, gram: matrix.NewCholesky(space, rows, n), inputs: space.New(n, rows), whitened: space.New(rows, n),
+			Layer: layer, gram: matrix.NewCholesky(space, min(rows, n), max(rows, n)), inputs: space.New(n, rows), whitened: space.New(rows, n),
 			deltas: space.New(columns, n), before: space.New(rows, columns), step: space.New(rows, columns), moved: space.New(n, columns),
+		}
+		if rows > n {
+			l.dual = space.New(n, rows)
 		}
 		d.layers, h.kept = append(d.layers, l), append(h.kept, l.step)
 	}
@@ -199,11 +204,20 @@ func (l *gaussNewtonLayer) whiten(ridge float64) {
 	}
 	l.deltas.Copy(l.Deltas.T())
 	l.whitened.Copy(l.inputs.T())
-	l.gram.Mul(l.whitened, l.inputs)
+	left, right, solved := l.whitened, l.inputs, l.whitened
+	wide := l.inputs.Columns > l.inputs.Rows
+	if wide { // (AᵀA + ε)⁻¹Aᵀ = Aᵀ(AAᵀ + ε)⁻¹, which is the smaller system
+		left, right, solved = l.inputs, l.whitened, l.dual
+		solved.Copy(l.inputs)
+	}
+	l.gram.Mul(left, right)
 	l.gram.Scale(1 / l.gram.Trace())
 	l.gram.AddDiagonal(ridge)
 	if l.gram.Factor(context.Background()) { // else C is the identity
-		l.gram.Solve(l.whitened)
+		l.gram.Solve(solved)
+	}
+	if wide {
+		l.whitened.Copy(solved.T())
 	}
 }
 

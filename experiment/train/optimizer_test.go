@@ -30,7 +30,7 @@ func tuple(target, on string) problem.Tuple {
 // To first order, an undamped step of length h takes that share off the error in each row, whatever the momentum.
 func TestAGaussNewtonStepSolvesItsLinearSystem(t *testing.T) {
 	const h = 1e-7
-	job := Job{Tuple: tuple("(sin(x1*x2), x3^2)", ""), Options: Options{Hidden: []int{40, 33}, Batch: 45, Start: He, Optimizer: GaussNewton}}
+	job := Job{Tuple: tuple("(sin(x1*x2), x3^2)", ""), Options: Options{Hidden: []int{60, 33}, Batch: 45, Start: He, Optimizer: GaussNewton}}
 	d := begun(t, job).(*gaussNewtonDescent)
 	must(d.take(t.Context(), 0, 3, steady(0.1)))
 	*d.damping = 1e-13
@@ -41,6 +41,27 @@ func TestAGaussNewtonStepSolvesItsLinearSystem(t *testing.T) {
 		at := output*job.Batch + i
 		if fall := (before[at] - d.rows.errors[at]) / h; !(math.Abs(fall-before[at]) < 1e-3) {
 			t.Errorf("row %d has the error %v, which falls at the rate %v", i, before[at], fall)
+		}
+	}
+}
+
+func TestWhiteningInvertsTheGramMatrixOfNarrowAndWideLayers(t *testing.T) {
+	const ridge = 1e-3
+	job := small("franke", "")
+	job.Hidden, job.Optimizer = []int{job.Batch + 9, 20}, GaussNewton
+	d := begun(t, job).(*gaussNewtonDescent)
+	must(d.take(t.Context(), 0, 1, steady(0.1)))
+	for i, l := range d.layers {
+		l.whiten(ridge)
+		n, columns := l.inputs.Rows, l.inputs.Columns
+		a, whitened := mat.NewDense(n, columns, l.inputs.Append(nil)), mat.NewDense(columns, n, l.whitened.Append(nil))
+		var gram, product mat.Dense
+		gram.Mul(a.T(), a)
+		gram.Scale(1/gram.Trace(), &gram)
+		gram.Add(&gram, mat.NewDiagDense(columns, slices.Repeat([]float64{ridge}, columns)))
+		product.Mul(&gram, whitened)
+		if !mat.EqualApprox(&product, a.T(), 1e-9) {
+			t.Errorf("layer %d is not whitened", i+1)
 		}
 	}
 }
