@@ -116,7 +116,7 @@ func TestColumnsAreFoundByName(t *testing.T) {
 	wantValues(t, "m,v\n1,2\n", Options{Names: o.Names, Columns: []string{"m", "v"}}, 2, 1, 2)
 	o.Labels = 1
 	wantValues(t, "lift,speed,mass\n1,2,3\n", o, 3, 3, 2, 1)
-	wantError(t, "drag,speed,mass,lift\n1,2,3,4\n", o, "1 must be the label")
+	wantError(t, "drag,speed,mass,lift\n1,2,3,4\n", o, "2 columns, and needs 1 label")
 	o.LabelNames = []string{"drag"}
 	wantValues(t, "drag,speed,mass,lift\n1,2,3,4\n", o, 3, 3, 2, 1)
 }

@@ -42,8 +42,8 @@ func (s shape) match(o Options, usual []int) (picked []int, err error) {
 	case len(labels) == o.Labels:
 		return append(picked, labels...), nil
 	case len(rest) != o.Labels:
-		return nil, fmt.Errorf("beside %s it has %s, and %d must be %s; give them and then %[4]s with `Columns`, from %s",
-			list(o.Names), numeral.Plural(len(rest), "column"), o.Labels, theLabels("the", o.Labels), s.choices())
+		return nil, fmt.Errorf("beside %s it has %s, and needs %s; give them and then %s with `Columns`, from %s",
+			list(o.Names), numeral.Plural(len(rest), "column"), numeral.Plural(o.Labels, "label"), theLabels("the", o.Labels), s.choices())
 	case len(labels) > 0 && len(o.LabelNames) == o.Labels: // their order would be a guess
 		return nil, fmt.Errorf("the labels %s are needed, and it has %s; rename them, or give the coordinates and then the labels with `Columns`",
 			list(o.LabelNames), list(s.namesOf(rest)))
