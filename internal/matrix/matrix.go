@@ -125,7 +125,7 @@ func (m Matrix[T]) AddHadamard(a, b Matrix[T]) {
 		row := m.Row(i)
 		x, y := a.Row(i)[:len(row)], b.Row(i)[:len(row)]
 		for j := range row {
-			row[j] += T(x[j] * y[j]) // the conversion forbids an FMA
+			row[j] += T(x[j] * y[j]) //nolint:unconvert // it forbids an FMA
 		}
 	}
 }
@@ -149,7 +149,7 @@ func (m Matrix[T]) Trace() (sum T) {
 func (m Matrix[T]) SumOfSquares() (sum T) {
 	for i := range m.Rows {
 		for _, v := range m.Row(i) {
-			sum += T(v * v)
+			sum += T(v * v) //nolint:unconvert // it forbids an FMA
 		}
 	}
 	return sum
