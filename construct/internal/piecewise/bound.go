@@ -52,7 +52,7 @@ func Prove(ctx context.Context, g *guarantee.Record, p problem.Problem, table *T
 
 func (p *polynomialProof) search(ctx context.Context) (bound.Result, error) {
 	const fewestSplits, usualSplits, mostSplits = 1 << 8, 1 << 14, 1 << 19
-	products := method.CoefficientCount(2*len(p.bounds), p.expansion.Basis.Degree) // in one multiplication of expansions
+	products := method.CoefficientCount(2*len(p.bounds), p.expansion.Degree) // in one multiplication of expansions
 	search := bound.Search{Gap: 0.05, Floor: p.table.Budget, Splits: max(fewestSplits, min(usualSplits, int(0x1p25/products)))}
 	cloud, finite := p.problem.Set.(domain.Finite)
 	for j, c := range p.table.Covers {
