@@ -53,6 +53,6 @@ func asList(flags *pflag.FlagSet, name string, list pflag.Value, usage string) {
 func addSharedProofFlags(flags *pflag.FlagSet) *sup.Options {
 	proof := &sup.Options{}
 	addProofFlags(flags, proof)
-	flags.Lookup("time").Usage = "the `duration` that all those proofs share, by their need (default 10s each, and more for a large network)"
+	flags.Lookup("time").Usage = "the `duration` that all those proofs share, by their need (default up to 30s each, and more for a large network)"
 	return proof
 }

@@ -16,7 +16,7 @@ func sweepCommand() *cobra.Command {
 		`  evalgpu sweep --target 'sqrt(abs(x-0.3))' -N 2,4,8,16 -L 2,4,8 -o runs/cusp
   evalgpu sweep --target 'sin(3*x1)*x2+x3' --on helix --smoothness 1,2 --embed 3,10 -N 8,16,32 -L 2 --plot rates.pdf
   evalgpu sweep --target franke --method smooth,yarotsky,chebyshev,interpolation --smoothness 3 --error 3e-2,1e-2,3e-3,1e-3
-  evalgpu sweep --target 'sin(2*pi*x)' --hidden 8x2 --hidden 16x2 --hidden 32x2 --optimizer adam,auto --seeds 3
+  evalgpu sweep --target 'sin(2*pi*x)' --hidden 8x2 --hidden 16x2 --hidden 32x2 --hidden 64x2 --optimizer adam,auto --seeds 3
   evalgpu sweep --target franke -N 8,16,32,64 -L 4,8,16 -o runs/franke --slurm -- --partition=gpu --gres=gpu:1`, takes())
 	s, flags := &sweep.Sweep{}, cmd.Flags()
 	flags.VarP(listOf(&s.N, strconv.Atoi), "N", "N", "values of the theorem's parameter for width, such as 2,4,8")

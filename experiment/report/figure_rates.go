@@ -114,8 +114,8 @@ func (v studyView) rateFigure(name string, axes ...sizeAxis) Figure {
 	for _, axis := range axes {
 		panel := plot.Panel{X: plot.Axis{Label: axis.label, Log: true}, Y: plot.Axis{Label: v.errorLabel(), Log: true}}
 		var above []plot.Series
-		for colour, c := range v.Curves {
-			lines, marks := curveSeries(c, axis, colour)
+		for _, c := range v.Curves {
+			lines, marks := curveSeries(c, axis, v.colour(c))
 			panel.Series, above = append(panel.Series, lines...), append(above, marks...)
 		}
 		panel.Series = append(panel.Series, above...)
@@ -158,7 +158,7 @@ func (v studyView) errorLabel() string {
 }
 
 func (v studyView) legend(axes []sizeAxis) (entries []plot.Series) {
-	for colour, c := range v.Curves {
+	for _, c := range v.Curves {
 		var rates []fit.Rate
 		for _, axis := range axes {
 			rates = append(rates, axis.rateOf(c))
@@ -170,7 +170,7 @@ func (v studyView) legend(axes []sizeAxis) (entries []plot.Series) {
 		if len(c.Measured()) == 0 && v.label(c) != "" {
 			label = v.label(c) + ": no network"
 		}
-		entries = append(entries, plot.Series{Label: label, Colour: colour})
+		entries = append(entries, plot.Series{Label: label, Colour: v.colour(c)})
 	}
 	if v.anyRow(func(r *study.Row) bool { return r.Floor }) {
 		entries = append(entries, plot.Series{Label: "at the floor of the arithmetic, not fitted", Style: plot.Crosses, Colour: plot.Black})

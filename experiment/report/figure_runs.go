@@ -44,11 +44,11 @@ func unlabelled(panel plot.Panel) plot.Panel {
 	return panel
 }
 
-// largest yields the colour of each series that has a run, and its row with the most nonzeros.
-func (v studyView) largest(yield func(int, *study.Row) bool) {
-	for colour, c := range v.Curves {
+// largest yields each series that has a run, and its row with the most nonzeros.
+func (v studyView) largest(yield func(*study.Curve, *study.Row) bool) {
+	for _, c := range v.Curves {
 		rows := c.Measured()
-		if len(rows) > 0 && !yield(colour, slices.MaxFunc(rows, func(a, b *study.Row) int { return cmp.Compare(a.Nonzeros(), b.Nonzeros()) })) {
+		if len(rows) > 0 && !yield(c, slices.MaxFunc(rows, func(a, b *study.Row) int { return cmp.Compare(a.Nonzeros(), b.Nonzeros()) })) {
 			return
 		}
 	}
@@ -72,8 +72,8 @@ func (v studyView) spreadFigure(name string) Figure {
 // spreadPanel names the runs that failed, since a diverged one has no mark.
 func (v studyView) spreadPanel(label string, figure func(*sup.Report) *float64) plot.Panel {
 	var lanes []lane
-	for colour, r := range v.largest {
-		l := lane{name: v.label(v.Curves[colour]) + "\n", colour: colour}
+	for c, r := range v.largest {
+		l := lane{name: v.label(c) + "\n", colour: v.colour(c)}
 		if r.Network != nil {
 			l.name += fmt.Sprintf("%d × %d, W = %s", r.Network.Width, r.Network.Depth, numeral.Whole(r.Network.Nonzeros))
 		}
@@ -95,7 +95,7 @@ func (v studyView) spreadPanel(label string, figure func(*sup.Report) *float64) 
 }
 
 func (v studyView) learningCurves() (curves []plot.Series) {
-	for colour, r := range v.largest {
+	for c, r := range v.largest {
 		var runs [][]train.CurvePoint
 		for _, run := range r.Each {
 			if run.Training != nil {
@@ -103,7 +103,7 @@ func (v studyView) learningCurves() (curves []plot.Series) {
 			}
 		}
 		if runs != nil {
-			curves = append(curves, learningCurve(v.label(v.Curves[colour]), colour, runs...))
+			curves = append(curves, learningCurve(v.label(c), v.colour(c), runs...))
 		}
 	}
 	return curves
@@ -111,8 +111,8 @@ func (v studyView) learningCurves() (curves []plot.Series) {
 
 func (v studyView) perturbationPanel(label string, errorsOf func(*study.Perturbation) []spread.Spread) plot.Panel {
 	panel := plot.Panel{X: plot.Axis{Label: "relative noise σ on the weights", Log: true}, Y: plot.Axis{Label: label, Log: true}}
-	for colour, r := range v.largest {
-		s := plot.Series{Label: v.label(v.Curves[colour]), Style: plot.Line, Colour: colour, X: r.Perturbation.Levels}
+	for c, r := range v.largest {
+		s := plot.Series{Label: v.label(c), Style: plot.Line, Colour: v.colour(c), X: r.Perturbation.Levels}
 		if outsideClass(r.Theorem) {
 			s.Label += " (not in class)"
 		}

@@ -80,6 +80,15 @@ func (v studyView) label(c *study.Curve) string {
 	return c.Label(v.named())
 }
 
+// colour is the same for a comparison's row, whichever others are beside it.
+func (v studyView) colour(c *study.Curve) int {
+	if !v.isComparison() {
+		return slices.Index(v.Curves, c)
+	}
+	rows := []compare.Name{compare.Constructed, compare.SameParameters, compare.Optimized, compare.Interpolation, compare.FineTuned, compare.Trained}
+	return slices.Index(rows, compare.Name(c.Row))
+}
+
 func (v studyView) anyCurve(applies func(*study.Curve) bool) bool {
 	return slices.ContainsFunc(v.Curves, applies)
 }

@@ -13,16 +13,15 @@ import (
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/experiment/train"
-	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
 
 // A Maker is a way to make a network: a [Construction], an [Interpolant] or a [Training].
 type Maker interface {
-	// make records in run what went into the network. It returns none if the run is
+	// make records in run what went into the network. It returns no network if the run is
 	// unavailable, or if training diverged. Only a construction has a guarantee.
-	make(ctx context.Context, p problem.Problem, w tasks.Workspace, run *Run) (*network.Network, *guarantee.Record, error)
+	make(ctx context.Context, p problem.Problem, w tasks.Workspace, run *Run) (construct.Result, error)
 	cost() cost
 }
 
@@ -85,7 +84,7 @@ func ModelOf(r *construct.Result) Model {
 	return Model{size.Inputs, size.Width, size.Depth, size.Nonzeros, g.Values(), g.Upper != nil}
 }
 
-func (c Construction) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (*network.Network, *guarantee.Record, error) {
+func (c Construction) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (construct.Result, error) {
 	began := time.Now()
 	built, err := c.Recipe.Build(ctx, p)
 	if err == nil && c.outdates(built) && c.Recipe.N == 0 && c.Recipe.WordBits == 0 {
@@ -93,13 +92,13 @@ func (c Construction) make(ctx context.Context, p problem.Problem, _ tasks.Works
 		built, err = c.Recipe.Build(ctx, p)
 	}
 	if err != nil {
-		return nil, nil, err
+		return construct.Result{}, err
 	}
 	if c.outdates(built) {
-		return nil, nil, refusal.Errorf("the construction now gives %+v, and the comparison began with %+v; start again in another folder", ModelOf(built), *c.Model)
+		return construct.Result{}, refusal.Errorf("the construction now gives %+v, and the comparison began with %+v; start again in another folder", ModelOf(built), *c.Model)
 	}
 	run.Values, run.Seconds = built.Guarantee.Values(), time.Since(began).Seconds()
-	return built.Network, built.Guarantee, nil
+	return *built, nil
 }
 
 func (c Construction) outdates(built *construct.Result) bool {
@@ -128,14 +127,14 @@ func (c Construction) cost() cost {
 // An Interpolant is piecewise linear on a regular grid, with as many values of the target as a Model has.
 type Interpolant struct{ Model *Model }
 
-func (i Interpolant) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (*network.Network, *guarantee.Record, error) {
+func (i Interpolant) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (construct.Result, error) {
 	began := time.Now()
 	interpolant, err := construct.Interpolate(ctx, p, int(i.Model.Values))
 	if err != nil {
-		return nil, nil, run.markUnavailable(err)
+		return construct.Result{}, run.markUnavailable(err)
 	}
 	run.Values, run.Seconds = int64(len(interpolant.Nodes.Labels)), time.Since(began).Seconds()
-	return interpolant.Network, nil, nil
+	return construct.Result{Network: interpolant.Network}, nil
 }
 
 func (i Interpolant) cost() cost {
@@ -162,27 +161,27 @@ func (t Training) Job(p problem.Problem, like *network.Network) train.Job {
 	return job
 }
 
-func (t Training) make(ctx context.Context, p problem.Problem, w tasks.Workspace, run *Run) (_ *network.Network, _ *guarantee.Record, err error) {
-	var like *network.Network
+func (t Training) make(ctx context.Context, p problem.Problem, w tasks.Workspace, run *Run) (_ construct.Result, err error) {
+	var like construct.Result
 	var construction Run
 	if t.Like != nil {
-		if like, _, err = t.Like.make(ctx, p, w, &construction); err != nil {
-			return nil, nil, err
+		if like, err = t.Like.make(ctx, p, w, &construction); err != nil {
+			return construct.Result{}, err
 		}
 	}
-	job := t.Job(p, like)
+	job := t.Job(p, like.Network)
 	job.Seed, job.Engine, job.Checkpoint, job.Offload = run.Seed, w.Engine(t.Precision), filepath.Join(w.Scratch, "checkpoint"), w.Offload
-	if t.Tuned && !like.FitsFloat64() {
-		return nil, nil, run.markUnavailable(job.Validate())
+	if t.Tuned && !like.Network.FitsFloat64() {
+		return construct.Result{}, run.markUnavailable(job.Validate())
 	}
 	if run.Training, err = train.Run(ctx, job); err != nil {
-		return nil, nil, err
+		return construct.Result{}, err
 	}
 	run.Values, run.Seconds = run.Training.ValuesSeen, run.Training.Seconds
 	if t.Tuned {
 		run.Values, run.Seconds = run.Values+construction.Values, run.Seconds+construction.Seconds
 	}
-	return run.Training.Network, nil, nil
+	return construct.Result{Network: run.Training.Network}, nil
 }
 
 func (t Training) cost() (guess cost) {

@@ -184,7 +184,7 @@ func (p *Plan) Tasks() (all []tasks.Task) {
 	}
 	for _, at := range p.places() {
 		e := p.Entries[at.entry]
-		const usualShare = 0.1 // most proofs close long before their time is up
+		const usualShare = 0.05 // most proofs close long before their time is up
 		task := tasks.Task{Name: e.Task, Seconds: p.guessSeconds(e) + usualShare*proofTimes[at.entry].Seconds()}
 		if e.trained() {
 			task.Name += fmt.Sprintf("_seed=%d", at.seed)
@@ -212,19 +212,17 @@ func (p *Plan) guessSeconds(e Entry) float64 {
 	return c.seconds + c.work()*points*perWeightAndPoint + searches*perSearch
 }
 
-// leastProofTime is that of a single measurement, and enough for a small network.
-const leastProofTime = 10 * time.Second
-
 // ProofTimes returns how long each entry's proof from the weights may take. A stated time is shared by need.
 func (p *Plan) ProofTimes() []time.Duration {
-	const longest = 10 * time.Minute
+	// A small network may be accurate, and then needs many regions.
+	const shortest, longest = 30 * time.Second, 10 * time.Minute
 	needs, total := make([]float64, len(p.Entries)), 0.0
 	for i, e := range p.Entries {
 		c := e.Maker.cost()
 		if p.Measure.Prove == sup.ProveNever || c.bounded && p.Measure.Prove == sup.ProveAuto {
 			continue
 		}
-		needs[i] = min(leastProofTime.Seconds()+c.proofSeconds(), longest.Seconds())
+		needs[i] = min(shortest.Seconds()+c.proofSeconds(), longest.Seconds())
 	}
 	for _, at := range p.places() {
 		total += needs[at.entry]

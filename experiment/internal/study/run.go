@@ -84,8 +84,8 @@ func (p *Plan) Run(ctx context.Context, i int, w tasks.Workspace) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	net, g, err := e.Maker.make(ctx, posed, w, run)
-	if net == nil || err != nil {
+	made, err := e.Maker.make(ctx, posed, w, run)
+	if made.Network == nil || err != nil {
 		return run, err
 	}
 	o := p.Measure
@@ -94,20 +94,20 @@ func (p *Plan) Run(ctx context.Context, i int, w tasks.Workspace) (any, error) {
 		o.Engine.Precision = engine.Auto
 	}
 	if d, _ := domain.KnownDimension(posed.Set); d > 2 && p.Measure.ProofTime == 0 {
-		o.ProofTime = leastProofTime // a large network's proof would not close in any time that a user waits
+		o.ProofTime = 0 // the default of one measurement, since most such proofs would not close in any time that a user waits
 	}
-	if run.Report, err = sup.Measure(ctx, net, posed, o); err != nil {
+	if run.Report, err = sup.Measure(ctx, made.Network, posed, o); err != nil {
 		return nil, err
 	}
 	magnitude, err := magnitudeOf(ctx, posed)
 	if err != nil {
 		return nil, err
 	}
-	run.Score = p.score(e.Size, run.Report, magnitude, g)
-	if run.Prediction, err = p.predict(ctx, e, posed, g); err != nil || !p.Perturb {
+	run.Score = p.score(e.Size, run.Report, magnitude, made.Guarantee)
+	if run.Prediction, err = p.predict(ctx, e, posed, made.Guarantee); err != nil || !p.Perturb {
 		return run, err
 	}
-	run.Perturbed, err = perturb(ctx, net, posed, o, at.seed, p.draws(e))
+	run.Perturbed, err = perturb(ctx, made.Network, posed, o, at.seed, p.draws(e))
 	return run, err
 }
 
