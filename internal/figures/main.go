@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"strings"
 	"text/template"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 //go:embed page.md.tmpl
@@ -47,13 +49,15 @@ func render(run func(command string) ([]byte, error)) (string, error) {
 			e := &experiment{Name: name, Title: title}
 			e.Command = fmt.Sprintf("evalgpu %s -o runs/theorems/%s --plot docs/theorems/%[2]s.png", arguments, name)
 			output, err := run(e.Command)
-			if err == nil {
-				err = json.Unmarshal(output, e)
+			unread := json.Unmarshal(output, e)
+			if err == nil || e.onlyRefused() { // a method that cannot reach an error is a finding
+				err = unread
 			}
 			page.Results = append(page.Results, e.Sweeps()...)
 			return e, err
 		},
 		"list":      func(experiments ...*experiment) []*experiment { return experiments },
+		"whole":     numeral.Whole[int],
 		"number":    number,
 		"bound":     bound,
 		"tolerance": func() int { return tolerance },

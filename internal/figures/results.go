@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/evalgpu/evalgpu/internal/numeral"
 )
 
 // An experiment is a command, and what the page needs of the JSON of sweep, regress or compare.
@@ -18,9 +20,16 @@ type experiment struct {
 		Size       rate
 		WidthDepth rate `json:"width_depth"`
 		FixedDepth rate `json:"fixed_depth"`
+		Nonzeros   rate
 	}
-	Estimators map[string]rate `json:"rates"`
-	Rows       []row
+	// Rates are a regression's by estimator, or a comparison's by row.
+	Rates map[string]struct {
+		rate
+		Nonzeros rate
+	}
+	Rows    []row
+	Verdict string
+	Missing []struct{ Refused bool }
 }
 
 type row struct {
@@ -31,6 +40,7 @@ type row struct {
 		InClass *bool `json:"in_class"`
 	}
 	Error                *float64
+	AskedError           float64  `json:"asked_error"`
 	LpBound              *float64 `json:"lp_bound"`
 	Runs, Dead, Diverged int
 	Network              struct{ Width, Depth, Nonzeros int }
@@ -50,6 +60,7 @@ func (r row) ErrorTimesW(power float64) *float64 {
 }
 
 type series struct {
+	Method     string
 	Smoothness float64
 	Embed      int
 	Precision  string
@@ -68,8 +79,11 @@ type result struct {
 	Nominal, Measured rate
 }
 
-// Sweeps has a result for each series of a sweep.
+// Sweeps has a result for each series of a sweep by N and L.
 func (e *experiment) Sweeps() (results []result) {
+	if len(e.Rows) > 0 && e.Rows[0].AskedError != 0 {
+		return nil
+	}
 	for _, s := range e.Series {
 		r := result{Label: e.Title, InClass: e.inClass(s.series), Nominal: s.Size, Measured: s.WidthDepth}
 		if s.Smoothness != 0 {
@@ -104,17 +118,59 @@ func (e *experiment) inClass(s series) string {
 	return fmt.Sprintf("%d of %d", inside, all)
 }
 
+// Errors lists those that a sweep reached, the largest first.
+func (e *experiment) Errors() (errors []float64) {
+	for _, r := range e.Rows {
+		errors = append(errors, r.AskedError)
+	}
+	slices.Sort(errors)
+	slices.Reverse(errors)
+	return slices.Compact(errors)
+}
+
+// Nonzeros returns the size of a method's network for an error, or says that there is none.
+func (e *experiment) Nonzeros(method string, asked float64) string {
+	for _, r := range e.Rows {
+		if r.Method == method && r.AskedError == asked {
+			return numeral.Whole(r.Network.Nonzeros)
+		}
+	}
+	return "refused"
+}
+
+// Winners is the verdict without the time of training, which depends on the machine.
+func (e *experiment) Winners() string {
+	winners, _, _ := strings.Cut(e.Verdict, " That holds for")
+	return winners
+}
+
+// Named returns a comparison's rows, grouped by their name.
+func (e *experiment) Named() (groups [][]row) {
+	for i, r := range e.Rows {
+		if i == 0 || r.Name != e.Rows[i-1].Name {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], r)
+	}
+	return groups
+}
+
+// onlyRefused reports whether some tasks are missing, and all because they cannot be done as asked.
+func (e *experiment) onlyRefused() bool {
+	return len(e.Missing) > 0 && !slices.ContainsFunc(e.Missing, func(m struct{ Refused bool }) bool { return !m.Refused })
+}
+
 // Regressions has a result for each estimator of a regression.
 func (e *experiment) Regressions() (results []result) {
-	for _, name := range slices.Sorted(maps.Keys(e.Estimators)) {
-		results = append(results, result{Label: e.Title + ", " + name, Nominal: e.Estimators[name]})
+	for _, name := range slices.Sorted(maps.Keys(e.Rates)) {
+		results = append(results, result{Label: e.Title + ", " + name, Nominal: e.Rates[name].rate})
 	}
 	return results
 }
 
 // String gives the fit and its margin.
 func (r rate) String() string {
-	if r.Fitted == nil || r.Inconclusive {
+	if r.Fitted == nil || r.Inconclusive && *r.Margin > 1 {
 		return "none"
 	}
 	return number("%.2f", r.Fitted) + " ± " + number("%.2f", r.Margin)
