@@ -2,6 +2,7 @@ package plot
 
 import (
 	"image"
+	"image/color"
 
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
@@ -9,8 +10,16 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// pdfCanvas mends two faults of the library's.
+// pdfCanvas mends three faults of the library's.
 type pdfCanvas struct{ vg.CanvasWriterTo }
+
+// SetColor undoes the multiplying by opacity, which would turn a pale band grey.
+func (c pdfCanvas) SetColor(colour color.Color) {
+	if plain, ok := colour.(color.NRGBA); ok {
+		colour = color.RGBA(plain)
+	}
+	c.CanvasWriterTo.SetColor(colour)
+}
 
 // DrawImage turns the image the right way up.
 func (c pdfCanvas) DrawImage(r vg.Rectangle, img image.Image) {

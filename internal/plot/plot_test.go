@@ -107,3 +107,21 @@ func TestLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestABandKeepsItsColourInPDF(t *testing.T) {
+	render := exec.Command("pdftoppm", "-png")
+	if render.Err != nil {
+		t.Skip(render.Err)
+	}
+	band := Series{Style: Line, Colour: 1, X: []float64{0, 1}, Y: []float64{0, 0}, Low: []float64{0, 0}, High: []float64{1, 1}}
+	render.Stdin = bytes.NewReader(saved(t, t.TempDir(), Figure{Panels: []Panel{{Series: []Series{band}}}}, ".pdf"))
+	picture, _ := render.Output()
+	img, err := png.Decode(bytes.NewReader(picture))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A quarter of the way from white to 0xd5.
+	if red, _, _, _ := img.At(img.Bounds().Dx()/2, img.Bounds().Dy()/2).RGBA(); red>>8 < 0xf0 || red>>8 > 0xf8 {
+		t.Errorf("the band's red is %#x", red>>8)
+	}
+}
