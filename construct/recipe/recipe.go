@@ -62,6 +62,22 @@ func Methods() (names []string) {
 	return names
 }
 
+// Order returns the most smoothness that a method can use, which may be +Inf. It is 0 if a recipe's Smoothness chooses that.
+func (m Method) Order() float64 {
+	if found := m.find(); found != nil {
+		return found[0].Order
+	}
+	return 0
+}
+
+// find returns the method's line of the table, or nil.
+func (m Method) find() []sizing.Method {
+	if i := slices.Index(Methods(), strings.ToLower(string(m))); i >= 0 {
+		return methods[i : i+1]
+	}
+	return nil
+}
+
 // A Recipe says which network to build for a problem. It is plain data, so that an
 // experiment can record it. Only the size must be set: N and L, or Error, or Width and Depth.
 type Recipe struct {
@@ -125,7 +141,7 @@ func (r Recipe) Build(ctx context.Context, p problem.Problem) (*construct.Result
 
 // openMethods returns those that the recipe leaves to choose from.
 func (r Recipe) openMethods(p problem.Problem) ([]sizing.Method, error) {
-	name := Method(strings.ToLower(string(r.Method)))
+	name := r.Method
 	byParameters := r.N != 0 || r.L != 0
 	switch {
 	case name != "":
@@ -136,8 +152,8 @@ func (r Recipe) openMethods(p problem.Problem) ([]sizing.Method, error) {
 	default:
 		return methods, nil
 	}
-	if i := slices.Index(Methods(), string(name)); i >= 0 {
-		return methods[i : i+1], nil
+	if found := name.find(); found != nil {
+		return found, nil
 	}
 	return nil, refusal.Errorf("there is no method %q; choose %s", name, english.WordSeries(Methods(), "or"))
 }

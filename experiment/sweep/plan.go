@@ -76,7 +76,7 @@ func (s *Sweep) series() (all []study.Series) {
 
 // A lone method is given the smoothness in any case, and may refuse it.
 func (s *Sweep) ignoresSmoothness(m recipe.Method) bool {
-	return len(s.Method) > 1 && !study.HasSmoothness(m)
+	return len(s.Method) > 1 && m.Order() > 0
 }
 
 // suffix is a series' part in its tasks' names.

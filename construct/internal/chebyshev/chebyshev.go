@@ -18,7 +18,7 @@ import (
 )
 
 // Method is this construction's line in the table of methods.
-var Method = sizing.Method{Kind: guarantee.Chebyshev, Series: newSeries, FromValues: true, Limit: tooSlow}
+var Method = sizing.Method{Kind: guarantee.Chebyshev, Series: newSeries, Order: math.Inf(1), FromValues: true, Limit: tooSlow}
 
 const (
 	tooSlow = "the target's Chebyshev coefficients fall too slowly, as at a cusp or a narrow peak, or float64 cannot follow them"

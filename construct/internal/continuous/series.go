@@ -18,7 +18,7 @@ import (
 )
 
 // Method is this construction's line in the table of methods.
-var Method = sizing.Method{Kind: guarantee.Continuous, Build: Build, Series: newSeries}
+var Method = sizing.Method{Kind: guarantee.Continuous, Build: Build, Series: newSeries, Order: 1}
 
 // IsDefault reports whether the method is the one for a problem when none is named.
 func IsDefault(p problem.Problem, smoothness float64) bool {

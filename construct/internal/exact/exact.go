@@ -20,7 +20,10 @@ import (
 )
 
 // Method is this construction's line in the table of methods.
-var Method = sizing.Method{Kind: guarantee.Exact, Series: newSeries, Specialized: true, Limit: "the formula's factors are rounded to float64"}
+var Method = sizing.Method{
+	Kind: guarantee.Exact, Series: newSeries, Order: math.Inf(1), Specialized: true,
+	Limit: "the formula's factors are rounded to float64",
+}
 
 func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) {
 	if err := classical.Check(r, guarantee.Exact); err != nil {

@@ -22,7 +22,7 @@ import (
 )
 
 // Method is this construction's line in the table of methods.
-var Method = sizing.Method{Kind: guarantee.Interpolation, Series: newSeries, FromValues: true}
+var Method = sizing.Method{Kind: guarantee.Interpolation, Series: newSeries, Order: 2, FromValues: true}
 
 // mostAxes bounds the dimension. Beyond it the second derivatives are too many for the proof.
 const mostAxes = 16

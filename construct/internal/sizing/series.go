@@ -20,6 +20,8 @@ type Method struct {
 	Build func(context.Context, problem.Problem, method.Options) (*method.Result, error)
 	// Series returns those that the request leaves open, the lowest smoothness first.
 	Series func(context.Context, *Request) ([]Series, error)
+	// Order is the most smoothness that it can use, which may be +Inf. It is 0 if Options.Smoothness chooses that.
+	Order float64
 	// Specialized says that it suits only some targets, and is then quick and far ahead. So it is searched first.
 	Specialized bool
 	// FromValues says that it needs only the target's values. Without a formula it is sized by a sample.

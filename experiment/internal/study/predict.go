@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/evalgpu/evalgpu/construct/recipe"
@@ -44,15 +45,10 @@ func (p *Prediction) Estimated() bool {
 
 // A law is what a method makes of a problem. Networks with the same law share a prediction.
 type law struct {
-	// usable is the most smoothness that the method can use, or 0 for any.
+	// usable is the most smoothness that the method can use.
 	usable float64
 	// coarse says that its cells are wider than the set is thick, and graded that they shrink towards a lone cusp.
 	coarse, graded bool
-}
-
-// HasSmoothness reports whether a method can be told which smoothness to use. The default method can.
-func HasSmoothness(m recipe.Method) bool {
-	return !slices.Contains([]recipe.Method{recipe.Continuous, recipe.Chebyshev, recipe.Interpolation, recipe.Exact}, m)
 }
 
 // lawOf returns false for training, and for a search that may choose another method at each size.
@@ -62,14 +58,13 @@ func (p *Plan) lawOf(e Entry, set domain.Set, g *guarantee.Record) (l law, ok bo
 	case e.trained(), constructed && c.Recipe.Method == "" && c.Recipe.N == 0, constructed && g.Kind == guarantee.Exact:
 		return l, false
 	case !constructed:
-		l.usable = 2
-	case g.Kind == guarantee.Interpolation:
-		l.usable, l.graded = 2, set.Dim() == 1
-	case g.Kind == guarantee.Chebyshev:
-	case g.Kind == guarantee.Continuous:
-		l.usable = 1
+		l.usable = recipe.Interpolation.Order()
+	case recipe.Method(g.Kind).Order() > 0:
+		l.usable, l.graded = recipe.Method(g.Kind).Order(), g.Kind == guarantee.Interpolation && set.Dim() == 1
 	case c.Recipe.N != 0 || c.Recipe.Smoothness != 0:
 		l.usable = cmp.Or(g.Smoothness, 1)
+	default:
+		l.usable = math.Inf(1)
 	}
 	thickness := 2 * p.Problem.Thicken
 	l.coarse = thickness > 0 && g != nil && g.Kind == guarantee.Smooth && thickness*slices.Max(g.Grid.Scale) < 1
@@ -89,7 +84,7 @@ func (p *Plan) predict(ctx context.Context, e Entry, posed problem.Problem, g *g
 	if prediction.Exponent, err = p.exponent(ctx, l); err != nil {
 		return nil, err
 	}
-	prediction.Unlimited = l.usable == 0 && prediction.Exponent.Source != rate.Stated && prediction.Exponent.Value == highestExponent
+	prediction.Unlimited = math.IsInf(l.usable, 1) && prediction.Exponent.Source != rate.Stated && prediction.Exponent.Value == highestExponent
 	switch {
 	case p.Dimension > 0:
 		prediction.Dimension = &rate.Quantity{Value: p.Dimension, Source: rate.Stated}
@@ -138,16 +133,19 @@ const highestExponent = 5
 
 func (p *Plan) exponent(ctx context.Context, l law) (rate.Quantity, error) {
 	if p.Exponent > 0 && !l.graded {
-		return rate.Quantity{Value: min(p.Exponent, cmp.Or(l.usable, p.Exponent)), Source: rate.Stated}, nil
+		return rate.Quantity{Value: min(p.Exponent, l.usable), Source: rate.Stated}, nil
 	}
 	posed, err := p.Problem.Resolve() // an embedding keeps the exponent, and only makes the search harder
 	if err != nil {
 		return rate.Quantity{}, err
 	}
-	worst, err := rate.Exponent(ctx, posed, cmp.Or(l.usable, 1))
-	if err == nil && l.usable == 0 && worst.Value == 1 { // differences of a low order tell a low exponent best
-		worst, err = rate.Exponent(ctx, posed, highestExponent)
+	if math.IsInf(l.usable, 1) { // differences of a low order tell a low exponent best
+		if worst, err := rate.Exponent(ctx, posed, 1); err != nil || worst.Value != 1 {
+			return worst, err
+		}
+		return rate.Exponent(ctx, posed, highestExponent)
 	}
+	worst, err := rate.Exponent(ctx, posed, l.usable)
 	if err == nil && l.graded && worst.Value < l.usable {
 		return rate.TypicalExponent(ctx, posed)
 	}
