@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -14,6 +15,8 @@ import (
 type Cloud struct {
 	extent
 	points *List
+	// distinctRows has a row for each different point, in their lexicographic order.
+	distinctRows func() []int32
 }
 
 // NewCloud returns the set of the given points, which it keeps and does not copy.
@@ -36,7 +39,9 @@ func NewCloud(name string, points *List) (*Cloud, error) {
 	if err := bounds.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Cloud{extent{name, bounds}, points}, nil
+	c := &Cloud{extent: extent{name, bounds}, points: points}
+	c.distinctRows = sync.OnceValue(c.sortRows)
+	return c, nil
 }
 
 func readCloud(path string, o ReadOptions) (Set, error) {
@@ -73,7 +78,7 @@ func (c *Cloud) rows() []int32 {
 // Distinct returns the number of different points.
 func (c *Cloud) Distinct() int { return len(c.distinctRows()) }
 
-func (c *Cloud) distinctRows() []int32 {
+func (c *Cloud) sortRows() []int32 {
 	compare := func(i, j int32) int { return slices.Compare(c.points.Row(int(i)), c.points.Row(int(j))) }
 	rows := c.rows()
 	slices.SortFunc(rows, compare)
