@@ -7,7 +7,7 @@ case "${1:-}" in
   nvcc) packages=(cuda-version=12.0 cuda-cudart-dev_linux-64 cuda-nvcc-tools=12.0.76 cuda-nvcc-dev_linux-64 gxx_linux-64=12) ;;
   nvdisasm) packages=(cuda-nvdisasm=12.2) ;;
   lint) packages=(golangci-lint=2.12.2 ruff mypy python=3.12 numpy) ;;
-  peers) packages=(python=3.12 numpy scipy onnx onnxruntime safetensors 'pytorch=*=cpu*') ;;
+  peers) packages=(python=3.12 numpy scipy onnx onnxscript onnxruntime safetensors 'pytorch=*=cpu*') ;;
   wheel) packages=(python=3.10 numpy pip python-build hatchling hatch-vcs) ;;
   notebook) packages=(python=3.12 numpy scipy pandas onnx 'pytorch=*=cpu*' nbclient ipykernel) ;;
   *) echo "usage: $0 cuda-headers|cuda13-headers|nvcc|nvdisasm|lint|peers|wheel|notebook" >&2; exit 2 ;;
