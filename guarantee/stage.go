@@ -53,7 +53,10 @@ func (s *Stage) validate(n *network.Network) error {
 
 // StagesOf returns the record's stages, if the network still has the weights that it was made for.
 func (g *Record) StagesOf(n *network.Network) ([]Stage, error) {
-	if g == nil || n.Validate() != nil || g.Weights != n.Hash() {
+	if err := n.Validate(); err != nil {
+		return nil, err
+	}
+	if g == nil || g.Weights != n.Hash() {
 		return nil, nil
 	}
 	for _, s := range g.Stages {

@@ -107,7 +107,7 @@ func (s *series) Beats(k int, bound float64) bool {
 }
 
 func (s *series) Shapes(k int) []method.Shape {
-	if _, net, err := s.layOut(s.ctx, k, method.Shape{}); err == nil {
+	if net, err := s.layOut(s.ctx, k, method.Shape{}); err == nil {
 		return []method.Shape{method.ShapeOf(net.Size())}
 	}
 	return nil
@@ -119,10 +119,10 @@ func (s *series) MayFit(k int, within method.Shape) bool {
 	if _, known := s.largest[within]; !known {
 		rungs := s.Rungs(s.Finest(sizing.BudgetEffort))
 		fits := func(i int) bool {
-			_, _, err := s.layOut(s.ctx, rungs[i], within)
+			_, err := s.layOut(s.ctx, rungs[i], within)
 			return err == nil
 		}
-		if _, _, err := s.layOut(s.ctx, rungs[0], within); errors.Is(err, method.ErrNoLayout) {
+		if _, err := s.layOut(s.ctx, rungs[0], within); errors.Is(err, method.ErrNoLayout) {
 			s.largest[within] = 0
 			return false
 		}
@@ -135,13 +135,12 @@ func (s *series) MayFit(k int, within method.Shape) bool {
 	return k <= s.largest[within]
 }
 
-func (s *series) layOut(ctx context.Context, k int, within method.Shape) (*Approximant, *network.Network, error) {
+func (s *series) layOut(ctx context.Context, k int, within method.Shape) (*network.Network, error) {
 	a, err := s.Make(ctx, k)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	net, err := s.network(ctx, a, within)
-	return a, net, err
+	return s.network(ctx, a, within)
 }
 
 func (s *series) network(ctx context.Context, a *Approximant, within method.Shape) (*network.Network, error) {
