@@ -24,6 +24,10 @@ func (p *Program) Split(cut Cut) (head Part, blocks []Part, tail Part) {
 	passed := slices.Concat(keys...)
 	inHead := p.needed(passed, isInput)
 	tail = p.part(p.Outputs, func(id int32) bool { return isInput(id) || inHead[id] || cut.inBlock(id) })
+	// A wide head may be cheaper to compute again than to pass on.
+	if alone := p.part(p.Outputs, func(id int32) bool { return isInput(id) || cut.inBlock(id) }); alone.work() < tail.work() {
+		tail = alone
+	}
 	results := make([][]int32, len(cut.Keys))
 	for _, id := range tail.Reads {
 		switch {
@@ -44,6 +48,9 @@ func (p *Program) Split(cut Cut) (head Part, blocks []Part, tail Part) {
 	slices.Sort(passed)
 	return p.part(slices.Compact(passed), isInput), blocks, tail
 }
+
+// work is the cost of a part, with that of storing its inputs and fetching them.
+func (p Part) work() int { return p.Cost() + 2*resultCost*len(p.Reads) }
 
 // part returns what computes some neurons from those that are given.
 func (p *Program) part(writes []int32, given func(id int32) bool) Part {
