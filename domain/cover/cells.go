@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -43,9 +44,14 @@ func Cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, e
 	if err := grid.validate(set.Dim()); err != nil {
 		return nil, err
 	}
+	return slab{last: int32(grid.K - 1), found: new(atomic.Int64)}.cells(ctx, set, grid, limit)
+}
+
+// cells is Cells within the slab.
+func (within slab) cells(ctx context.Context, set domain.Set, grid Grid, limit int) (*Cover, error) {
 	dim := set.Dim()
 	s := &search{
-		ctx: ctx, set: set, limit: min(limit, mostCells(dim)),
+		ctx: ctx, set: set, limit: min(limit, mostCells(dim)), slab: within,
 		Cover: &Cover{Grid: grid, dim: dim, middle: set.Bounds().Centre()},
 		block: block{make([]int32, dim), make([]int32, dim)}, cell: make([]int32, dim),
 		wanted: block{make([]int32, dim), make([]int32, dim)}, near: make(domain.Box, dim),
@@ -78,6 +84,8 @@ type thickened interface {
 
 type search struct {
 	*Cover
+	slab        slab
+	reported    int // the cells that the slab's count has
 	ctx         context.Context
 	set         domain.Set
 	limit       int
@@ -96,18 +104,23 @@ type search struct {
 // check is called after each small step of work.
 func (s *search) check() error {
 	if s.Len() > s.limit {
-		return s.tooMany()
+		return tooMany(s.set, s.limit, s.Grid.K)
 	}
 	s.steps++
 	if s.steps%4096 != 1 {
 		return nil
 	}
-	progress.Report(s.ctx, "covering the set", cmp.Or(s.done, int64(s.Len())), cmp.Or(s.total, int64(s.limit)))
+	found := s.slab.found.Add(int64(s.Len() - s.reported))
+	s.reported = s.Len()
+	if found > int64(s.limit) {
+		return tooMany(s.set, s.limit, s.Grid.K)
+	}
+	progress.Report(s.ctx, "covering the set", cmp.Or(s.done, found), cmp.Or(s.total, int64(s.limit)))
 	return s.ctx.Err()
 }
 
-func (s *search) tooMany() error {
-	return refusal.Errorf("%w: %s meets more than %d with %d along each axis; use a coarser grid", ErrTooMany, s.set, s.limit, s.Grid.K)
+func tooMany(set domain.Set, limit, k int) error {
+	return refusal.Errorf("%w: %s meets more than %d with %d along each axis; use a coarser grid", ErrTooMany, set, limit, k)
 }
 
 // subdivide goes depth first, so that it holds few pieces at a time, and so that
@@ -133,8 +146,7 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 			if s.radius != nil {
 				reach = box.Enlarged(s.radius)
 			}
-			s.Grid.touched(reach, &s.block)
-			if s.hasBlock(true) {
+			if !s.touch(reach) || s.hasBlock(true) {
 				continue
 			}
 			if err := s.addPoint(p.Point()); err != nil {
@@ -147,7 +159,7 @@ func (s *search) subdivide(pieces []domain.Piece, finest float64) error {
 		}
 		p := stack[len(stack)-1]
 		stack, pieces = stack[:len(stack)-1], nil
-		s.Grid.touched(p.box, &s.block)
+		s.touch(p.box)
 		if s.hasBlock(false) {
 			continue
 		}
@@ -209,7 +221,9 @@ func (s *search) points(points *domain.List) error {
 
 // solid covers a box, and gives each cell the point nearest to its centre.
 func (s *search) solid(box domain.Box) error {
-	s.Grid.touched(box, &s.block)
+	if !s.touch(box) {
+		return nil
+	}
 	x := box.Centre()
 	return s.addBlock(func(cell []int32) []float64 {
 		for a, side := range box {
@@ -230,8 +244,18 @@ func (s *search) addPoint(x []float64) error {
 		return s.solid(domain.PointBox(x).Enlarged(s.radius))
 	}
 	s.Grid.Locate(x, s.cell)
-	s.add(s.cell, x)
+	if k := s.cell[s.slab.axis]; s.slab.first <= k && k <= s.slab.last {
+		s.add(s.cell, x)
+	}
 	return s.check()
+}
+
+// touch sets the block to the slab's cells that a box touches, and reports whether there are any.
+func (s *search) touch(box domain.Box) bool {
+	s.Grid.touched(box, &s.block)
+	lo, hi := &s.block.lo[s.slab.axis], &s.block.hi[s.slab.axis]
+	*lo, *hi = max(*lo, s.slab.first), min(*hi, s.slab.last)
+	return *lo <= *hi
 }
 
 // hasBlock reports whether all the block's cells are recorded, if need be with points.
@@ -251,7 +275,7 @@ func (s *search) hasBlock(withPoints bool) bool {
 // addBlock records all the block's cells, with points if pointIn is not nil.
 func (s *search) addBlock(pointIn func(cell []int32) []float64) error {
 	if s.block.count() > float64(s.limit) {
-		return s.tooMany()
+		return tooMany(s.set, s.limit, s.Grid.K)
 	}
 	copy(s.cell, s.block.lo)
 	for more := true; more; more = s.block.next(s.cell) {

@@ -142,7 +142,7 @@ func (m *Measurement) countBySubdividing(ctx context.Context, set domain.Set, o 
 		limit = max(defaultMaxCells*9/(dim*dim), 2*enoughCells)
 	}
 	return refine(set, o, func(k int) (enough bool, err error) {
-		c, err := Cells(ctx, set, gridOf(set.Bounds(), k, o.Rescale), limit)
+		c, err := cellsBySlabs(ctx, set, gridOf(set.Bounds(), k, o.Rescale), limit)
 		if err != nil {
 			return true, err
 		}
