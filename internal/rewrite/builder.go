@@ -19,7 +19,7 @@ import (
 )
 
 // Limits ends the refusal of an operation that is not piecewise linear.
-const Limits = "evalgpu reads only piecewise linear models, made of dense layers and activations such as ReLU, leaky ReLU, clip, abs, min and max"
+const Limits = "evalgpu reads only piecewise linear models, and only those made of dense layers, ReLU, leaky ReLU, clip, abs, min and max"
 
 // A model may be rewritten with this many numbers, and so many more for each byte that it is stored in.
 // That is enough for any chain of layers, and keeps a small model from filling memory.
@@ -35,7 +35,7 @@ type Builder struct {
 	// Repeat allows an operation with a constant to repeat what depends on the input. Without it that
 	// is [ErrRepeats], which may show a front end that it has the wrong shape for a point.
 	Repeat bool
-	// Batched says that the inputs' first axis of length 1 stands for a batch.
+	// Batched says that the inputs have an axis for a batch, which no constant may then repeat.
 	Batched bool
 
 	inputs     int

@@ -164,9 +164,6 @@ func (b *Builder) Concat(axis int, parts ...Tensor) (Tensor, error) {
 	return joined, nil
 }
 
-// batchAxis returns the first axis of length 1, or else the first axis, which a reshape has merged with the batch.
-func batchAxis(dims []int) int { return max(slices.Index(dims, 1), 0) }
-
 // Reduce combines the slices of x along some axes, as with [Builder.Sum]. With keep, those stay as axes of length 1.
 func (b *Builder) Reduce(x Tensor, axes []int, keep bool, combine func(*Builder, ...Tensor) (Tensor, error)) (Tensor, error) {
 	axes, err := AxesOf(axes, len(x.Dims))
@@ -180,9 +177,6 @@ func (b *Builder) Reduce(x Tensor, axes []int, keep bool, combine func(*Builder,
 		} else {
 			outer, outerStrides, kept = append(outer, x.Dims[a]), append(outerStrides, stride), append(kept, x.Dims[a])
 		}
-	}
-	if b.Batched && x.Varies() && slices.Contains(axes, batchAxis(x.Dims)) {
-		return x, errors.New("it combines the points of a batch, and a network sees one point at a time; reduce along another axis")
 	}
 	if keep {
 		outer, outerStrides = kept, stridesOf(x.Dims)

@@ -46,7 +46,7 @@ func constantOfShape(r *run, n node, in []rewrite.Tensor) (fill rewrite.Tensor, 
 	if err != nil || fill.Count() != 1 {
 		return fill, cmp.Or(err, errors.New("it must have one value"))
 	}
-	return r.Expand(fill.Reshaped(), r.forOnePoint(n.list("", in[0])))
+	return r.Expand(fill.Reshaped(), r.forPoints(n.list("", in[0])))
 }
 
 func (s *store) read(stored source) (t rewrite.Tensor, err error) {

@@ -81,9 +81,9 @@ func typeOf(input *pb.ValueInfoProto) pb.TensorProto_DataType {
 // A reading is the shape of each input, for one point.
 type reading struct {
 	dims [][]int
-	// batched is set if an axis was replaced by 1. If that was the first and had a fixed length, batch is that length.
-	batched bool
-	batch   int
+	// axes has each input's axis for the batch, or −1. If those had a fixed length, batch is that length.
+	axes  []int
+	batch int
 }
 
 // readings lists those to try, since a model does not say which axis is its batch. Free axes
@@ -94,10 +94,14 @@ func (g *graph) readings() (readings []reading) {
 	rank, lastIsFree := 0, true
 	for _, input := range g.inputs {
 		var dims []int
-		for _, dim := range input.GetType().GetTensorType().GetShape().GetDim() {
+		firstFree := -1
+		for a, dim := range input.GetType().GetTensorType().GetShape().GetDim() {
 			dims, lastIsFree = append(dims, int(max(dim.GetDimValue(), 1))), dim.GetDimValue() < 1
-			whole.batched = whole.batched || lastIsFree
+			if lastIsFree && firstFree < 0 {
+				firstFree = a
+			}
 		}
+		whole.axes, row.axes = append(whole.axes, firstFree), append(row.axes, min(len(dims)-1, 0))
 		whole.dims, rank = append(whole.dims, dims), max(rank, len(dims))
 		if len(dims) > 0 {
 			lengths, dims = append(lengths, dims[0]), slices.Concat([]int{1}, dims[1:])
@@ -105,12 +109,12 @@ func (g *graph) readings() (readings []reading) {
 		row.dims = append(row.dims, dims)
 	}
 	if rank > 1 && lengths[0] > 1 && slices.Min(lengths) == slices.Max(lengths) {
-		readings = append(readings, reading{row.dims, true, lengths[0]})
+		readings = append(readings, reading{row.dims, row.axes, lengths[0]})
 	}
 	readings = append(readings, whole)
 	if lastIsFree && len(g.inputs) == 1 { // then only the first matrix knows the number of inputs
 		for _, dim := range g.firstMatrixDims() {
-			readings = append(readings, reading{dims: [][]int{{1, int(dim)}}, batched: true})
+			readings = append(readings, reading{dims: [][]int{{1, int(dim)}}, axes: []int{0}})
 		}
 	}
 	return readings

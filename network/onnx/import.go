@@ -56,9 +56,15 @@ func decode(data []byte, folder string) (*network.Network, error) {
 	for _, repeat := range []bool{false, true} {
 		var failures []error
 		for _, point := range g.readings() {
-			s := &store{Builder: rewrite.New(len(data)), folder: folder}
-			s.Repeat = repeat
-			net, err := g.rewrite(point, s)
+			newRun := func(points int) *run {
+				s := &store{Builder: rewrite.New(len(data)), folder: folder}
+				s.Repeat = repeat
+				return g.newRun(point, s, points)
+			}
+			net, err := newRun(1).network()
+			if err == nil {
+				err = newRun(2).checkBatch(net)
+			}
 			if err == nil {
 				return net, readMetadata(net, model.MetadataProps)
 			}

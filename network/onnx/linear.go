@@ -14,9 +14,9 @@ func matMul(r *run, _ node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 
 func gemm(r *run, n node, in []rewrite.Tensor) (y rewrite.Tensor, err error) {
 	transposed := [2]bool{n.int("transA", 0) != 0, n.int("transB", 0) != 0}
-	point, flat := 0, []int{1, in[0].Count()}
+	point, flat := 0, []int{r.points, in[0].Count() / r.points}
 	if in[1].Varies() {
-		point, flat = 1, []int{in[1].Count(), 1}
+		point, flat = 1, []int{in[1].Count() / r.points, r.points}
 	}
 	switch x := &in[point]; {
 	case len(x.Dims) != 2: // old models leave it to Gemm to flatten other shapes
@@ -48,21 +48,21 @@ func conv(r *run, n node, in []rewrite.Tensor) (y rewrite.Tensor, err error) {
 	other := func(name string, than int) bool {
 		return slices.ContainsFunc(n.ints(name), func(v int) bool { return v != than })
 	}
-	if len(x.Dims) < 3 || len(kernel.Dims) < 3 || x.Dims[0] != 1 || !slices.Equal(x.Dims[1:], kernel.Dims[1:]) {
+	if len(x.Dims) < 3 || len(kernel.Dims) < 3 || x.Dims[0] != r.points || !slices.Equal(x.Dims[1:], kernel.Dims[1:]) {
 		return y, fmt.Errorf("its kernel of shape %v does not cover its input of shape %v, so it is not a dense layer", kernel.Dims, x.Dims)
 	}
-	inputs, outputs := x.Count(), kernel.Dims[0]
+	inputs, outputs := x.Count()/r.points, kernel.Dims[0]
 	padding := string(n.attribute("auto_pad").GetS())
 	spreads := other("dilations", 1) || padding == "SAME_UPPER" || padding == "SAME_LOWER"
 	if other("pads", 0) || n.int("group", 1) != 1 || spreads && inputs != x.Dims[1] {
 		return y, errors.New("it pads, dilates or groups, so it is not a dense layer")
 	}
-	y, err = r.MatMul(kernel.Reshaped(outputs, inputs), x.Reshaped(inputs), false)
+	y, err = r.MatMul(x.Reshaped(r.points, inputs), kernel.Reshaped(outputs, inputs), true)
 	if err == nil && bias.Given() {
 		y, err = r.Add(y, bias.Reshaped(bias.Count()))
 	}
-	if err == nil && y.Count() != outputs {
+	if err == nil && y.Count() != r.points*outputs {
 		err = fmt.Errorf("it has %d biases for %d outputs", bias.Count(), outputs)
 	}
-	return y.Reshaped(slices.Concat([]int{1, outputs}, slices.Repeat([]int{1}, len(x.Dims)-2))...), err
+	return y.Reshaped(slices.Concat([]int{r.points, outputs}, slices.Repeat([]int{1}, len(x.Dims)-2))...), err
 }

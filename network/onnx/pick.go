@@ -8,15 +8,6 @@ import (
 	"github.com/evalgpu/evalgpu/internal/rewrite"
 )
 
-// along is Along, but not for a fixed batch.
-func (r *run) along(x rewrite.Tensor, axis int, inner []int, index func(i int) int) (rewrite.Tensor, error) {
-	movedAside := x.Dims[0] > 1 && slices.Contains(x.Dims, 1) // as by a stack of tensors
-	if x.Varies() && r.batch > 0 && axis == 0 && !movedAside {
-		return x, errors.New("it picks from the batch")
-	}
-	return r.Along(x, axis, inner, index)
-}
-
 func transpose(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	return r.Transpose(in[0], n.ints("perm")...)
 }
@@ -26,7 +17,7 @@ func concat(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 }
 
 func expand(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
-	return r.Expand(in[0], r.forOnePoint(n.list("", in[1])))
+	return r.Expand(in[0], r.forPoints(n.list("", in[1])))
 }
 
 func gather(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
@@ -43,7 +34,7 @@ func gather(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	if slices.ContainsFunc(indices, func(i int) bool { return i < -length || i >= length }) {
 		return x, fmt.Errorf("an index is outside the shape %v", x.Dims)
 	}
-	return r.along(x, axes[0], dense.Dims, func(i int) int { return (indices[i] + length) % length })
+	return r.Along(x, axes[0], dense.Dims, func(i int) int { return (indices[i] + length) % length })
 }
 
 func slice(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
@@ -69,7 +60,7 @@ func slice(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 			start = min(start, dim-1)
 			length = (max(fromStart(ends[k], dim), -1) - start + step + 1) / step
 		}
-		if x, err = r.along(x, axis, []int{max(length, 0)}, func(i int) int { return start + i*step }); err != nil {
+		if x, err = r.Along(x, axis, []int{max(length, 0)}, func(i int) int { return start + i*step }); err != nil {
 			return x, err
 		}
 	}
@@ -93,7 +84,7 @@ func (r *run) split(n node, in []rewrite.Tensor) error {
 		if len(sizes) != parts || sizes[k] < 0 || start+sizes[k] > dim {
 			return fmt.Errorf("its sizes do not split the shape %v in %d parts", x.Dims, parts)
 		}
-		if r.tensors[name], err = r.along(x, axes[0], sizes[k:k+1], func(i int) int { return start + i }); err != nil {
+		if r.tensors[name], err = r.Along(x, axes[0], sizes[k:k+1], func(i int) int { return start + i }); err != nil {
 			return err
 		}
 		start += sizes[k]

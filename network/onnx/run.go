@@ -2,35 +2,47 @@ package onnx
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/internal/rewrite"
 	"github.com/evalgpu/evalgpu/network"
 )
 
-// A run takes one symbolic point through a graph.
+// A run takes symbolic points through a graph: one for the network, or two to check the batch.
 type run struct {
 	*graph
 	*store
-	// batch is the fixed batch size that was replaced by 1, or 0.
-	batch   int
+	reading
+	points  int
 	tensors map[string]rewrite.Tensor
+	tracker *rewrite.Tracker // of two points
 }
 
-func (g *graph) rewrite(point reading, s *store) (_ *network.Network, err error) {
-	r := &run{g, s, point.batch, map[string]rewrite.Tensor{}}
-	r.Batched = point.batched
-	for i, input := range g.inputs {
-		if r.tensors[input.Name], err = r.Input(point.dims[i], floatTypes[typeOf(input)]); err != nil {
+func (g *graph) newRun(point reading, s *store, points int) *run {
+	s.Batched = slices.Max(point.axes) >= 0
+	return &run{graph: g, store: s, reading: point, points: points, tensors: map[string]rewrite.Tensor{}}
+}
+
+func (r *run) network() (_ *network.Network, err error) {
+	for i, input := range r.inputs {
+		dims := slices.Clone(r.dims[i])
+		if r.axes[i] >= 0 {
+			dims[r.axes[i]] = r.points
+		}
+		if r.tensors[input.Name], err = r.Input(dims, floatTypes[typeOf(input)]); err != nil {
 			return nil, fmt.Errorf("its input %q: %w", input.Name, err)
 		}
 	}
-	for _, n := range g.nodes {
+	for _, n := range r.nodes {
 		if err := r.apply(n); err != nil {
 			return nil, fmt.Errorf("%v: %w", n, err)
 		}
+		if r.tracker != nil && r.tracker.Mixes(r.tensors[n.Output[0]]) {
+			return nil, fmt.Errorf("%v: %w", n, errMixes)
+		}
 	}
-	outputs := make([]rewrite.Tensor, len(g.outputs))
-	for i, output := range g.outputs {
+	outputs := make([]rewrite.Tensor, len(r.outputs))
+	for i, output := range r.outputs {
 		outputs[i] = r.tensors[output.Name]
 		if !outputs[i].Varies() {
 			return nil, fmt.Errorf("its output %q does not depend on the input", output.Name)

@@ -24,10 +24,10 @@ func flatten(_ *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	return x, nil
 }
 
-// forOnePoint changes a shape that begins with the fixed batch size.
-func (r *run) forOnePoint(dims []int) []int {
+// forPoints changes a shape that begins with the fixed batch size.
+func (r *run) forPoints(dims []int) []int {
 	if r.batch > 0 && len(dims) > 0 && dims[0] == r.batch {
-		dims[0] = 1
+		dims[0] = r.points
 	}
 	return dims
 }
@@ -35,7 +35,7 @@ func (r *run) forOnePoint(dims []int) []int {
 func reshape(r *run, n node, in []rewrite.Tensor) (rewrite.Tensor, error) {
 	x, dims := in[0], n.list("shape", in[1])
 	if x.Varies() {
-		dims = r.forOnePoint(dims)
+		dims = r.forPoints(dims)
 	}
 	for a, dim := range dims {
 		if dim == 0 && a < len(x.Dims) && n.int("allowzero", 0) == 0 {
