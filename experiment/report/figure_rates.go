@@ -10,6 +10,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/internal/plot"
 	fit "github.com/evalgpu/evalgpu/internal/rate"
+	"github.com/evalgpu/evalgpu/internal/spread"
 )
 
 // slopeLine passes through the centre of the points, on logarithmic axes, as a least-squares line does.
@@ -196,7 +197,7 @@ func curveSeries(c *study.Curve, axis sizeAxis, colour int) (below, marks []plot
 			mark(&floor)
 		} else {
 			mark(&fitted)
-			low, high = append(low, *r.Errors.Min), append(high, study.OrInfinite(r.Errors.Max))
+			low, high = append(low, *r.Errors.Min), append(high, spread.OrInfinite(r.Errors.Max))
 		}
 		if outsideClass(r.Theorem) {
 			mark(&rings)

@@ -60,7 +60,7 @@ func (v studyView) spreadFigure(name string) Figure {
 	upper := plot.Series{Label: "proved upper end (median)", Style: plot.Limits, Colour: plot.Black}
 	for _, r := range v.largest {
 		const below = 0.37 // clear of the runs' marks
-		upper.X, upper.Y = append(upper.X, study.OrInfinite(r.SupUpper.Median)), append(upper.Y, float64(len(bracket.Y.Names)-1-len(upper.Y))-below)
+		upper.X, upper.Y = append(upper.X, spread.OrInfinite(r.SupUpper.Median)), append(upper.Y, float64(len(bracket.Y.Names)-1-len(upper.Y))-below)
 	}
 	if v.anyRow(func(r *study.Row) bool { return r.SupUpper.Median != nil }) {
 		bracket.Series = append(bracket.Series, upper)
@@ -84,9 +84,9 @@ func (v studyView) spreadPanel(label string, figure func(*sup.Report) *float64) 
 			l.name += " (not in class)"
 		}
 		for _, run := range r.Each {
-			l.values = append(l.values, study.OrInfinite(nil))
+			l.values = append(l.values, spread.OrInfinite(nil))
 			if run.Report != nil {
-				l.values[len(l.values)-1] = study.OrInfinite(figure(run.Report))
+				l.values[len(l.values)-1] = spread.OrInfinite(figure(run.Report))
 			}
 		}
 		lanes = append(lanes, l)
@@ -117,7 +117,7 @@ func (v studyView) perturbationPanel(label string, errorsOf func(*study.Perturba
 			s.Label += " (not in class)"
 		}
 		for _, e := range errorsOf(r.Perturbation) {
-			s.Y, s.Low, s.High = append(s.Y, study.OrInfinite(e.Median)), append(s.Low, study.OrInfinite(e.Min)), append(s.High, study.OrInfinite(e.Max))
+			s.Y, s.Low, s.High = append(s.Y, spread.OrInfinite(e.Median)), append(s.Low, spread.OrInfinite(e.Min)), append(s.High, spread.OrInfinite(e.Max))
 		}
 		panel.Series = append(panel.Series, s)
 	}

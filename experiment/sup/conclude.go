@@ -1,9 +1,7 @@
 package sup
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -11,6 +9,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/experiment/proof"
 	"github.com/evalgpu/evalgpu/internal/numeral"
+	"github.com/evalgpu/evalgpu/internal/spread"
 )
 
 // A note concerns some outputs, counted from 1, or else the whole measurement.
@@ -94,9 +93,7 @@ func (b Bracket) joined(other Bracket) Bracket {
 }
 
 // exceeds compares two numbers, of which nil is infinite.
-func exceeds(a, b *float64) bool { return orInfinite(a) > orInfinite(b) }
-
-func orInfinite(v *float64) float64 { return *cmp.Or(v, new(math.Inf(1))) }
+func exceeds(a, b *float64) bool { return spread.OrInfinite(a) > spread.OrInfinite(b) }
 
 // meanOf joins the outputs' mean errors with an exponent. It is nil if one of them is.
 func meanOf(outputs []Output, exponent float64, of func(Output) *float64) *float64 {
@@ -126,9 +123,9 @@ func (m *measurement) judge() {
 
 func verdict(lower, upper *float64, below float64) Verdict {
 	switch {
-	case orInfinite(lower) > below:
+	case spread.OrInfinite(lower) > below:
 		return Refuted
-	case orInfinite(upper) <= below:
+	case spread.OrInfinite(upper) <= below:
 		return Proved
 	}
 	return Unknown

@@ -31,6 +31,9 @@ type Float32Bracket struct {
 	Verdict Verdict `json:"verdict,omitempty"`
 }
 
+// float32Work is the number of operations that a search spends on a model as it runs.
+const float32Work = 1 << 26
+
 // A float32Search looks for an output's largest error as it runs.
 type float32Search struct {
 	*output
@@ -124,13 +127,13 @@ func (s *float32Search) adoptProof(ctx context.Context, result *proof.Result, se
 
 // search tries the given points and a sample, and lets the worst climb. Its work is fixed.
 func (s *float32Search) search(ctx context.Context, worst []candidate) (candidate, error) {
-	const work, perInput, rounds, exactly = 1 << 26, 16, 32, 16
+	const perInput, rounds, exactly = 16, 32, 16
 	climbers := max(4/len(s.outputs), 1)
 	cost := (s.runs[0].Cost() + perInput*s.net.Inputs) * len(s.runs) * len(s.outputs)
 	if s.other != nil {
 		cost *= exactly
 	}
-	count := int64(min(max(work/cost, 2*climbers*rounds), 1<<16))
+	count := int64(min(max(float32Work/cost, 2*climbers*rounds), 1<<16))
 	sample, all := s.Set.Sample(count, s.Seed), slices.Clone(worst)
 	for i := int64(0); i < sample.Len(); i += max(1, sample.Len()/count) {
 		all = append(all, candidateAt(sample, i))
@@ -195,14 +198,21 @@ func (m *measurement) snapped(x []float64) []float64 {
 	return x
 }
 
-// errorAt returns the lesser error of the two usual orders: the engine adds a bias first, and ONNX Runtime last.
 func (s *float32Search) errorAt(x []float64, target interval.Interval) float64 {
-	least := math.Inf(1)
-	for _, biasFirst := range []bool{true, false} {
-		y := interval.Point(s.runs[0].Run(x, biasFirst))
+	run := func(biasFirst bool) interval.Interval {
+		y := interval.Point(s.runs[0].Run(x, biasFirst)[0])
 		for _, second := range s.runs[1:] {
-			y = y.Sub(interval.Point(second.Run(x, biasFirst)))
+			y = y.Sub(interval.Point(second.Run(x, biasFirst)[0]))
 		}
+		return y
+	}
+	return lesserError(target, run(true), run(false))
+}
+
+// lesserError is for the outputs in the two usual orders: the engine adds a bias first, and ONNX Runtime last.
+func lesserError(target interval.Interval, outputs ...interval.Interval) float64 {
+	least := math.Inf(1)
+	for _, y := range outputs {
 		if y.IsFinite() {
 			least = min(least, distanceAtLeast(y, target))
 		}

@@ -3,6 +3,7 @@ package sup
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/model"
 	"github.com/evalgpu/evalgpu/internal/numeral"
+	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/progress"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/internal/spread"
@@ -74,17 +76,24 @@ func (m *measurement) examineTable(ctx context.Context, p *engine.Program, point
 		return err
 	}
 	m.report.Run = &Run{Device: p.Device(), Precision: p.Precision(), Points: points.Len()}
+	exact := map[int][]interval.Interval{} // at the worst rows
 	for _, o := range m.outputs {
 		if err := o.compare(y, labels); err != nil {
 			return err
 		}
 		row := o.result.Data.WorstRow - 1
-		exact, err := m.exact.Output(ctx, points.Row(row), o.index)
-		if err != nil {
+		if exact[row] == nil {
+			if exact[row], err = m.exact.Outputs(ctx, points.Row(row)); err != nil {
+				return err
+			}
+		}
+		o.witness = candidate{x: points.Row(row), err: distanceAtLeast(exact[row][o.index], interval.Point(o.result.Data.Label))}
+		o.result.Sup.Lower, o.result.Sup.At = &o.witness.err, o.witness.x
+	}
+	if m.model.Float32() {
+		if err := m.runRowsInFloat32(ctx, points, labels, slices.Sorted(maps.Keys(exact))); err != nil {
 			return err
 		}
-		o.witness = candidate{x: points.Row(row), err: distanceAtLeast(exact[0], interval.Point(o.result.Data.Label))}
-		o.result.Sup.Lower, o.result.Sup.At = &o.witness.err, o.witness.x
 	}
 	if m.refuted() || m.Prove == ProveNever || m.Prove == ProveAuto && m.Below == 0 {
 		return nil
@@ -116,6 +125,35 @@ func (o *output) compare(y, labels *domain.List) error {
 	o.result.Data, o.result.L2 = d, &d.RMS
 	if o.P != 0 {
 		o.result.Lp = &Lp{o.P, new(mean(o.P))}
+	}
+	return nil
+}
+
+// runRowsInFloat32 runs a model as it was written on the given rows, and on as many others as its fixed work allows.
+func (m *measurement) runRowsInFloat32(ctx context.Context, points, labels *domain.List, rows []int) error {
+	written, n := m.model.Parts[0].Written.All(), int(points.Len())
+	for row, stride := 0, 1+n/max(float32Work/written.Cost(), 1); row < n; row += stride {
+		rows = append(rows, row)
+	}
+	errs := make([][]float64, len(rows))
+	err := parallel.For(ctx, m.Engine.Threads, len(rows), func(_, i int) error {
+		first, last := written.Run(points.Row(rows[i]), true), written.Run(points.Row(rows[i]), false)
+		for k, label := range labels.Row(rows[i]) {
+			errs[i] = append(errs[i], lesserError(interval.Point(label), interval.Point(first[k]), interval.Point(last[k])))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for k, o := range m.outputs {
+		worst := 0
+		for i := range rows {
+			if errs[i][k] > errs[worst][k] {
+				worst = i
+			}
+		}
+		o.result.Sup.Float32 = &Float32Bracket{Lower: spread.Finite(errs[worst][k]), At: points.Row(rows[worst])}
 	}
 	return nil
 }

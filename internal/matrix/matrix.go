@@ -4,6 +4,7 @@ package matrix
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/evalgpu/evalgpu/internal/kernels"
 	"github.com/evalgpu/evalgpu/internal/parallel"
@@ -16,8 +17,9 @@ type Space[T kernels.Float] struct {
 	// Memory is nil until Allocate.
 	Memory []T
 
-	length, mostThreads int
-	stepper             *kernels.Stepper[T]
+	length      int
+	mostThreads atomic.Int64 // Each may be called from within itself
+	stepper     *kernels.Stepper[T]
 }
 
 // Reserve lays out so many numbers, which must be whole cache lines, and returns the place of the first.
@@ -61,7 +63,9 @@ func (s *Space[T]) Each(n, terms int, do func(i int)) {
 		}
 		return
 	}
-	s.mostThreads = max(s.mostThreads, threads)
+	if int64(threads) > s.mostThreads.Load() {
+		s.mostThreads.Store(int64(threads))
+	}
 	_ = parallel.For(context.Background(), threads, n, func(_, i int) error { // nothing can fail
 		do(i)
 		return nil
@@ -69,7 +73,7 @@ func (s *Space[T]) Each(n, terms int, do func(i int)) {
 }
 
 // MostThreads is the most that Each has used.
-func (s *Space[T]) MostThreads() int { return max(1, s.mostThreads) }
+func (s *Space[T]) MostThreads() int { return max(1, int(s.mostThreads.Load())) }
 
 // A Matrix is a view of some numbers in a Space.
 type Matrix[T kernels.Float] struct {

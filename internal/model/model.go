@@ -50,7 +50,7 @@ type Exact struct {
 	inputs, outputs, threads int
 	// It is a program, or else a written model, or else the difference of two others.
 	program *engine.Program
-	written []steps.Layers // by output
+	written *steps.Model
 	parts   []*Exact
 }
 
@@ -61,9 +61,7 @@ func (m *Model) Exact(ctx context.Context, threads int) (e *Exact, err error) {
 	case !m.Folded():
 		e.program, err = engine.Load(ctx, m.Net, nil, engine.Options{Device: "cpu", Precision: engine.Exact, Threads: threads})
 	case len(m.Parts) == 1:
-		for i := range e.outputs {
-			e.written = append(e.written, m.Parts[0].Written.Output(i))
-		}
+		e.written = m.Parts[0].Written
 	default:
 		for _, p := range m.Parts {
 			part, failure := p.Alone().Exact(ctx, threads)
@@ -83,7 +81,7 @@ func (e *Exact) Output(ctx context.Context, x []float64, k int) ([]interval.Inte
 	return e.enclose(ctx, x, k, 1)
 }
 
-// enclose gives count outputs at each point, from the first on.
+// enclose gives all the outputs at each point, or with a count of 1 only the first that is named.
 func (e *Exact) enclose(ctx context.Context, x []float64, first, count int) ([]interval.Interval, error) {
 	if e.parts != nil {
 		a, aErr := e.parts[0].enclose(ctx, x, first, count)
@@ -96,8 +94,12 @@ func (e *Exact) enclose(ctx context.Context, x []float64, first, count int) ([]i
 	points := len(x) / e.inputs
 	outputs := make([]interval.Interval, points*count)
 	if e.program == nil {
-		return outputs, parallel.For(ctx, e.threads, len(outputs), func(_, i int) error {
-			outputs[i] = e.written[first+i%count].Enclose(x[i/count*e.inputs:][:e.inputs])
+		layers := e.written.All()
+		if count < e.outputs {
+			layers = e.written.Output(first)
+		}
+		return outputs, parallel.For(ctx, e.threads, points, func(_, i int) error {
+			copy(outputs[i*count:], layers.Enclose(x[i*e.inputs:][:e.inputs]))
 			return nil
 		})
 	}

@@ -129,7 +129,8 @@ func (t Table) notation(i int) func(Cell) (text string, length int) {
 	switch {
 	case len(shown) == 1 && shown[0]:
 		return func(c Cell) (string, int) {
-			return "$" + strings.ReplaceAll(numeral.Whole(int64(*c.value)), ",", `\,`) + "$", len(c.Shown) + len(c.Shown)/6
+			whole, _ := strconv.ParseInt(c.rounded('f', 0), 10, 64)
+			return "$" + strings.ReplaceAll(numeral.Whole(whole), ",", `\,`) + "$", len(c.Shown) + len(c.Shown)/6
 		}
 	case len(shown) == 1 && (shown[1] || shown[2]):
 		return func(c Cell) (string, int) { return "$" + c.Shown + "$", len(c.Shown) + 1 }

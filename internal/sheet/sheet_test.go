@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	_ "github.com/evalgpu/evalgpu/internal/seeded"
 )
 
@@ -93,6 +94,16 @@ func TestLaTeXHasOnePrecisionInAColumn(t *testing.T) {
 		if strings.Contains(b.String(), text) != want {
 			t.Errorf("%q in\n%s", text, &b)
 		}
+	}
+}
+
+func TestLaTeXKeepsABoundThatIsShownAsAWholeNumber(t *testing.T) {
+	table := Table{Columns: []string{"lower", "upper", "value"}}
+	table.Add(Lower(new(2.000001)), Upper(new(1.999996)), Number(new(0.999996), numeral.Short))
+	var b strings.Builder
+	_ = writeLaTeX(&b, table)
+	if !strings.Contains(b.String(), `$2$ & $2$ & $1$`) {
+		t.Error(&b)
 	}
 }
 

@@ -41,3 +41,11 @@ func Finite(v float64) *float64 {
 	}
 	return &v
 }
+
+// OrInfinite returns a figure for which nil means infinitely bad.
+func OrInfinite(v *float64) float64 {
+	if v == nil {
+		return math.Inf(1)
+	}
+	return *v
+}

@@ -8,9 +8,9 @@ import (
 	"github.com/evalgpu/evalgpu/internal/interval"
 )
 
-// Run returns the first output at x, with each step in its own type. A neuron is one fused
+// Run returns the outputs at x, with each step in its own type. A neuron is one fused
 // multiply-add for each weight in index order. Its bias comes before them or after.
-func (l Layers) Run(x []float64, biasFirst bool) float64 {
+func (l Layers) Run(x []float64, biasFirst bool) (y []float64) {
 	values := make([]float64, l.values())
 	copy(values, x)
 	for depth, layer := range l {
@@ -31,7 +31,10 @@ func (l Layers) Run(x []float64, biasFirst bool) float64 {
 			values[u.Value] = sum
 		}
 	}
-	return values[l.outputs()[0].Value]
+	for _, u := range l.outputs() {
+		y = append(y, values[u.Value])
+	}
+	return y
 }
 
 func (s *Step) run(values []float64, biasFirst bool) {
@@ -81,9 +84,9 @@ func fma32(a, b, c float64) float64 { return float64(fma.Float32(a, b, c)) }
 // bits is the precision of Enclose. A quotient has no exact value in binary.
 const bits = 1024
 
-// Enclose returns an interval around the first output at x, of the model in real numbers.
+// Enclose returns an interval around each output at x, of the model in real numbers.
 // It reaches one float64 to either side, unless the sizes of the products exceed the output by 2^900.
-func (l Layers) Enclose(x []float64) interval.Interval {
+func (l Layers) Enclose(x []float64) (y []interval.Interval) {
 	values, sizes := make([]big.Float, l.values()), make([]float64, l.values())
 	for i, v := range x {
 		values[i].SetFloat64(v)
@@ -101,10 +104,15 @@ func (l Layers) Enclose(x []float64) interval.Interval {
 			sizes[u.Value] = sizes[u.Sum]
 		}
 	}
-	// As for a Drift, with fewer than 2^40 roundings. A ReLU does not enlarge an error.
-	output := l.outputs()[0].Sum
-	radius := math.Ldexp(sizes[output], 41-bits)
-	y, _ := values[output].Float64()
+	for _, u := range l.outputs() {
+		// As for a Drift, with fewer than 2^40 roundings. A ReLU does not enlarge an error.
+		y = append(y, around(&values[u.Sum], math.Ldexp(sizes[u.Sum], 41-bits)))
+	}
+	return y
+}
+
+func around(centre *big.Float, radius float64) interval.Interval {
+	y, _ := centre.Float64()
 	switch {
 	case radius <= 0x1p-55*math.Abs(y):
 		return interval.Around(y)

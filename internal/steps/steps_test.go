@@ -152,7 +152,7 @@ func TestDriftCoversShortChains(t *testing.T) {
 		for _, c := range []Chain{{product()}, {product(), product(), product()}, {scaled}, {quotient(RootQuotient, number(), number()*0x1p-20)}} {
 			x, model := 1+r.Float64()/64, model(c)
 			drifts, _ := model.Drifts(1, true)[0].Bound([]float64{x})
-			if lost := math.Abs(model.Run([]float64{x}, false) - model.Enclose([]float64{x}).Mid()); !(lost <= drifts[0]) {
+			if lost := math.Abs(model.Run([]float64{x}, false)[0] - model.Enclose([]float64{x})[0].Mid()); !(lost <= drifts[0]) {
 				t.Fatalf("%+v loses %v at %v, and the drift is %v", c, lost, x, drifts[0])
 			}
 		}
@@ -177,7 +177,7 @@ func TestEncloseAllowsForItsOwnRounding(t *testing.T) {
 	third := quotient(Quotient, 3, 0)
 	third.Neurons = append(third.Neurons, Neuron{Columns: []int32{0}, Weights: []float64{1}, Divisor: 15})
 	for x := 1.0; x < 20; x++ {
-		if y := model(Chain{third, sum(0, 0x1p900, -5*0x1p900)}).Enclose([]float64{x}); !y.Contains(0) || !(y.Width() < 1e-20) {
+		if y := model(Chain{third, sum(0, 0x1p900, -5*0x1p900)}).Enclose([]float64{x})[0]; !y.Contains(0) || !(y.Width() < 1e-20) {
 			t.Errorf("at %v the output is enclosed by %v", x, y)
 		}
 	}

@@ -72,7 +72,7 @@ func TestBothEndsAreTrueOfTheModelAsWritten(t *testing.T) {
 			if got := reference.Exact(net, x)[0].Float64(); got != y {
 				t.Errorf("seed %d: the network has no steps, and gives %v for %v", seed, got, y)
 			}
-		} else if got := steps.Of(net).Output(0).Enclose(x); !(got.Lo < y && y < got.Hi && got.Width() <= 0x1p-50*math.Abs(y)+1e-200) {
+		} else if got := steps.Of(net).Output(0).Enclose(x)[0]; !(got.Lo < y && y < got.Hi && got.Width() <= 0x1p-50*math.Abs(y)+1e-200) {
 			t.Errorf("seed %d: the output %v is enclosed by %v", seed, y, got)
 		}
 	}
@@ -89,7 +89,7 @@ func TestNoRunInFloat32ExceedsItsBound(t *testing.T) {
 		x, box := randomPoint(r, p.inputs, scales)
 		y, _ := p.exact(x).Float64()
 		bound := distanceBound(t, net, y, box, true)
-		runs := []float64{steps.Of(net).Output(0).Run(x, true), steps.Of(net).Output(0).Run(x, false)}
+		runs := []float64{steps.Of(net).Output(0).Run(x, true)[0], steps.Of(net).Output(0).Run(x, false)[0]}
 		for i := range 8 {
 			runs = append(runs, runner{r, i%2 == 0}.run(p, x))
 		}
@@ -220,6 +220,20 @@ func TestAConstructionsBoundIsNotForOtherSteps(t *testing.T) {
 	}
 }
 
+func TestATableShowsAFloat32ModelsOwnRounding(t *testing.T) {
+	net := decoded(t, input(0, 1).floats("c", []float32{1e6}).step("u Add x c").step("v Sub u c").outputs("x", "v").inFloat32())
+	points, labels := &domain.List{Dims: 1, Coordinates: []float64{0.5, 0.3}}, &domain.List{Dims: 2, Coordinates: []float64{0.5, 0.5, 0.3, 0.3}}
+	r, err := sup.MeasureTable(t.Context(), net, points, labels, sup.Options{Below: 1e-6})
+	must(t, err)
+	// Near a million, float32 has sixteenths.
+	if f := r.Sup.Float32; r.Verdict != sup.Proved || f.Verdict != sup.Refuted || !(math.Abs(*f.Lower-0.0125) < 1e-15) || f.At[0] != 0.3 {
+		t.Errorf("%s, and in float32 %s with %v at %v", r.Verdict, f.Verdict, *f.Lower, f.At)
+	}
+	if lower := *r.Outputs[0].Sup.Float32.Lower; !(lower < 2e-8) {
+		t.Errorf("the input itself is off by %v", lower)
+	}
+}
+
 func TestEachOutputKeepsItsSteps(t *testing.T) {
 	for name, c := range goodModels {
 		net := decoded(t, c.inFloat32())
@@ -227,7 +241,7 @@ func TestEachOutputKeepsItsSteps(t *testing.T) {
 			one, err := net.Output(i + 1)
 			must(t, err)
 			x := []float64{1, -2}
-			if got := []float64{steps.Of(one).Output(0).Run(x, true), steps.Of(one).Output(0).Run(x, false), steps.Of(one).Output(0).Enclose(x).Mid()}; !slices.Equal(got, []float64{want, want, want}) {
+			if got := []float64{steps.Of(one).Output(0).Run(x, true)[0], steps.Of(one).Output(0).Run(x, false)[0], steps.Of(one).Output(0).Enclose(x)[0].Mid()}; !slices.Equal(got, []float64{want, want, want}) {
 				t.Errorf("%s: output %d is %v, want %v", name, i+1, got, want)
 			}
 		}

@@ -249,12 +249,12 @@ func TestBracketsOfRandomGraphsAreTrue(t *testing.T) {
 		}
 		within(exact, distanceBound(t, net, y, box, false), &closest[0])
 		written := steps.Of(net).Output(0)
-		if got := written.Enclose(x); !(got.Lo < y && y < got.Hi && got.Width() <= 0x1p-50*math.Abs(y)+1e-100) {
+		if got := written.Enclose(x)[0]; !(got.Lo < y && y < got.Hi && got.Width() <= 0x1p-50*math.Abs(y)+1e-100) {
 			t.Errorf("seed %d: the output %v is enclosed by %v", seed, y, got)
 		}
 		if single {
 			bound := distanceBound(t, net, y, box, true)
-			within(rational(written.Run(x, false)), bound, &closest[1])
+			within(rational(written.Run(x, false)[0]), bound, &closest[1])
 			for range 4 {
 				within(g.run(machine{r}, x)[output], bound, &closest[1])
 			}

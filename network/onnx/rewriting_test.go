@@ -82,7 +82,7 @@ func TestACoordinateThatIsReadTwiceHidesNoError(t *testing.T) {
 // A maximum is exact in a run, though y + ReLU(x − y) would lose all of x here.
 func TestARunTakesAMaximumExactly(t *testing.T) {
 	net := decoded(t, input(0, 1).inFloat32().step("y Clip x", fraction("min", -1), fraction("max", 1)))
-	if y := steps.Of(net).Output(0).Run([]float64{0x1p-70}, true); y != 0x1p-70 {
+	if y := steps.Of(net).Output(0).Run([]float64{0x1p-70}, true)[0]; y != 0x1p-70 {
 		t.Errorf("the run gives %v", y)
 	}
 }

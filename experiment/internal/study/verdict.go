@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/evalgpu/evalgpu/internal/numeral"
+	"github.com/evalgpu/evalgpu/internal/spread"
 )
 
 // A Winner is the best series at one size.
@@ -44,15 +45,7 @@ func (s *Summary) contests() (sizes []Size, at map[Size][]contender) {
 	return sizes, at
 }
 
-// OrInfinite returns a figure for which nil means infinitely bad.
-func OrInfinite(v *float64) float64 {
-	if v == nil {
-		return math.Inf(1)
-	}
-	return *v
-}
-
-func (c contender) lower() float64 { return OrInfinite(c.SupLower.Median) }
+func (c contender) lower() float64 { return spread.OrInfinite(c.SupLower.Median) }
 
 // JudgeSizes finds, for each error that was asked for, the construction with the fewest nonzeros.
 func (s *Summary) JudgeSizes() {
@@ -60,7 +53,7 @@ func (s *Summary) JudgeSizes() {
 	sizes = slices.DeleteFunc(sizes, func(size Size) bool { return size.Error == 0 })
 	for _, size := range sizes {
 		best := slices.MinFunc(at[size], func(a, b contender) int { return cmp.Compare(a.Nonzeros(), b.Nonzeros()) })
-		s.Winners = append(s.Winners, Winner{size, best.name, OrInfinite(best.SupUpper.Median) <= size.Error})
+		s.Winners = append(s.Winners, Winner{size, best.name, spread.OrInfinite(best.SupUpper.Median) <= size.Error})
 	}
 	if s.Winners != nil {
 		s.Verdict = "The smallest network is that of " + s.wins(s.Winners, sizes) + "."
@@ -71,7 +64,6 @@ func (s *Summary) JudgeSizes() {
 func (s *Summary) JudgeErrors(construction string) {
 	sizes, at := s.contests()
 	// A larger network's win says less, so the networks no larger than the construction have a contest of their own.
-	var unproved []Size
 	var noLarger []Winner
 	for _, size := range sizes {
 		best, ok := leastError(size, at[size])
@@ -79,9 +71,6 @@ func (s *Summary) JudgeErrors(construction string) {
 			continue
 		}
 		s.Winners = append(s.Winners, best)
-		if !best.Proved {
-			unproved = append(unproved, size)
-		}
 		if i := indexOf(construction, at[size]); i >= 0 {
 			limit := at[size][i].Nonzeros()
 			best, _ = leastError(size, slices.DeleteFunc(slices.Clone(at[size]), func(c contender) bool { return c.Nonzeros() > limit }))
@@ -91,20 +80,31 @@ func (s *Summary) JudgeErrors(construction string) {
 	if s.Winners == nil {
 		return
 	}
-	s.Verdict = "The least sup error is that of " + s.wins(s.Winners, sizes)
-	if unproved != nil {
-		s.Verdict += ", though only by the lower ends" + where(unproved, sizes)
-	}
+	s.Verdict = "The least sup error is that of " + s.wins(s.Winners, sizes) + unproved(s.Winners, sizes)
 	if s.wins(noLarger, sizes) != s.wins(s.Winners, sizes) {
-		s.Verdict += ". With no more weights than the construction has, it is that of " + s.wins(noLarger, sizes)
+		s.Verdict += ". With no more weights than the construction has, it is that of " + s.wins(noLarger, sizes) + unproved(noLarger, sizes)
 	}
 	s.Verdict += "." + s.beaten(construction, sizes, at) + s.effort()
+}
+
+// unproved qualifies the wins that the upper ends do not bear out.
+func unproved(winners []Winner, all []Size) string {
+	var sizes []Size
+	for _, w := range winners {
+		if !w.Proved {
+			sizes = append(sizes, w.Size)
+		}
+	}
+	if sizes == nil {
+		return ""
+	}
+	return ", though only by the lower ends" + where(sizes, all)
 }
 
 // leastError returns false if all diverged.
 func leastError(size Size, all []contender) (_ Winner, ok bool) {
 	ranked := slices.SortedStableFunc(slices.Values(all), func(a, b contender) int { return cmp.Compare(a.lower(), b.lower()) })
-	proved := len(ranked) == 1 || OrInfinite(ranked[0].SupUpper.Median) < ranked[1].lower()
+	proved := len(ranked) == 1 || spread.OrInfinite(ranked[0].SupUpper.Median) < ranked[1].lower()
 	return Winner{size, ranked[0].name, proved}, ranked[0].SupLower.Median != nil
 }
 
@@ -129,10 +129,10 @@ func (s *Summary) wins(winners []Winner, all []Size) string {
 	return strings.Join(clauses, ", and of ")
 }
 
-// beaten says which trained series have a smaller error than the construction, and where.
+// beaten says which trained series are proved to have a smaller error than the construction, where, and where the brackets leave it open.
 func (s *Summary) beaten(construction string, all []Size, at map[Size][]contender) string {
-	var names, clauses []string
-	won := map[string][]Size{}
+	var names []string
+	won, open := map[string][]Size{}, map[string][]Size{}
 	for _, size := range all {
 		i := indexOf(construction, at[size])
 		for _, c := range at[size] {
@@ -142,23 +142,33 @@ func (s *Summary) beaten(construction string, all []Size, at map[Size][]contende
 			if !slices.Contains(names, c.name) {
 				names = append(names, c.name)
 			}
-			if c.lower() < at[size][i].lower() {
+			if spread.OrInfinite(c.SupUpper.Median) < at[size][i].lower() {
 				won[c.name] = append(won[c.name], size)
+			} else if c.lower() < spread.OrInfinite(at[size][i].SupUpper.Median) {
+				open[c.name] = append(open[c.name], size)
 			}
 		}
 	}
-	for _, name := range names {
-		if won[name] != nil {
-			clauses = append(clauses, "by "+name+where(won[name], all))
+	list := func(preposition string, sizes map[string][]Size) string {
+		var clauses []string
+		for _, name := range names {
+			if sizes[name] != nil {
+				clauses = append(clauses, preposition+name+where(sizes[name], all))
+			}
 		}
+		return english.OxfordWordSeries(clauses, "and")
 	}
-	switch {
-	case names == nil:
-		return ""
-	case clauses == nil:
+	var text string
+	if len(won) > 0 {
+		text = " The construction is beaten " + list("by ", won) + "."
+	}
+	if len(open) > 0 {
+		text += " The brackets do not tell the construction " + list("from ", open) + "."
+	}
+	if text == "" && names != nil {
 		return " No trained row beats the construction."
 	}
-	return " The construction is beaten " + english.OxfordWordSeries(clauses, "and") + "."
+	return text
 }
 
 // effort says how much training the verdict is for.

@@ -38,7 +38,12 @@ func TestTheVerdictFollowsTheErrors(t *testing.T) {
 		"The least sup error is that of built at every size. No trained row beats the construction.": {{1, 1, 1}, {2, 2, 2}, {3, 3, 3}},
 		"The least sup error is that of built at N = 3, and of large at N = 1 and 2, though only by the lower ends at N = 2. " +
 			"With no more weights than the construction has, it is that of built at N = 2 and 3, and of small at N = 1. " +
-			"The construction is beaten by large at N = 1 and 2 and by small at N = 1.": {{9, 4, 1}, {2, 3.99, 2}, {5, 5, 5}},
+			"The construction is beaten by large at N = 1 and by small at N = 1. " +
+			"The brackets do not tell the construction from large at N = 2.": {{9, 4, 1}, {2, 3.99, 2}, {5, 5, 5}},
+		"The least sup error is that of large at every size. " +
+			"With no more weights than the construction has, it is that of small at every size, though only by the lower ends at N = 1. " +
+			"The construction is beaten by large at every size and by small at N = 2. " +
+			"The brackets do not tell the construction from small at N = 1.": {{4, 4}, {1, 1}, {3.99, 2}},
 	} {
 		s := summaryOf([]string{"built", "large", "small"}, []int{100, 9000, 99}, errors...)
 		s.JudgeErrors("built")
