@@ -189,7 +189,7 @@ func (o *EvalOptions) setOfBoth(ctx context.Context, net, other *network.Network
 	}
 	given, path := o.Problem, o.Network
 	given.Target = "0"
-	if provenance.SpecOf(net).On == "" && other.Inputs == net.Inputs {
+	if provenance.SpecOf(net).On == "" && provenance.ExtentOf(net) == nil && other.Inputs == net.Inputs {
 		net, path = other, o.Problem.Target
 	}
 	t, err := resolveTupleFor(ctx, net, path, given, o.Reset)
@@ -216,6 +216,9 @@ func (o *EvalOptions) againstTable(ctx context.Context, whole *network.Network) 
 	measured, err := measureTable(ctx, net, table, o.Data, o.Measure)
 	if err != nil {
 		return nil, err
+	}
+	if names := table.LabelList().Names; len(names) == len(read.LabelNames) && !slices.EqualFunc(names, read.LabelNames, strings.EqualFold) {
+		measured.Notes = append(measured.Notes, fmt.Sprintf("The network was made to give %q, and is measured against %q.", strings.Join(read.LabelNames, ","), strings.Join(names, ",")))
 	}
 	return &Result{Model: net, Report: measured}, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/provenance"
 	"github.com/evalgpu/evalgpu/internal/refusal"
@@ -31,7 +32,13 @@ func resolveTuple(ctx context.Context, spec problem.Spec) (problem.Tuple, error)
 		return problem.Tuple{}, refusal.Errorf("name a target, as in `Target: \"sin(2*pi*x)\"`")
 	}
 	spec.Context = ctx
-	return spec.ResolveTuple()
+	t, err := spec.ResolveTuple()
+	if _, unparsed := formula.ParseOutputs(spec.Target); err != nil && unparsed != nil && !spec.NamesNetwork() {
+		if info, missing := os.Stat(spec.Target); missing == nil && info.Mode().IsRegular() {
+			return t, refusal.Errorf("the target %s is a file, and not a formula; `Data` takes a table, to train on or to measure a network against", spec.Target)
+		}
+	}
+	return t, err
 }
 
 func namesTarget(spec problem.Spec) bool { return spec.Target != "" || spec.Function != nil }
@@ -40,6 +47,9 @@ func namesTarget(spec problem.Spec) bool { return spec.Target != "" || spec.Func
 // not zero, and those that reset names, take the place of its own.
 func resolveTupleFor(ctx context.Context, net *network.Network, path string, given problem.Spec, reset []string) (p problem.Tuple, err error) {
 	spec := provenance.SpecOf(net)
+	if extent := provenance.ExtentOf(net); extent != nil && spec.On == "" && given.Embed == 0 {
+		spec.On = extent.Box().String()
+	}
 	if namesTarget(given) {
 		spec.Target, spec.Digest = "", ""
 	}
@@ -60,7 +70,7 @@ func resolveTupleFor(ctx context.Context, net *network.Network, path string, giv
 		return p, refusal.Errorf("this network memorizes a table, so it has labels and no target; give the table with `Data`, or name a formula with `Target` and the points with `On`")
 	}
 	if !namesTarget(spec) {
-		return p, refusal.Errorf("this network does not remember a target; name one with `Target`, and its set with `On`")
+		return p, refusal.Errorf("this network does not remember a target; name one with `Target` and its set with `On`, or give a table of labelled points with `Data`")
 	}
 	if !slices.Contains(replaced, "On") {
 		var found bool

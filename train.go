@@ -29,6 +29,7 @@ type TrainOptions struct {
 	Problem problem.Spec
 	Reset   []string
 	// Data is the file of a table to train on. Problem is then only what the network is measured against, if anything.
+	// Its default set is the box around the table's points.
 	Data string
 	// Read.Labels is by default the number of outputs of Like, From or the target, or else 1.
 	Read domain.ReadOptions
@@ -143,6 +144,13 @@ func (o TrainOptions) readTable(ctx context.Context, job train.Job) (table *doma
 		return nil, p, err
 	}
 	if spec := o.Problem; namesTarget(spec) {
+		if spec.On == "" && spec.Embed == 0 {
+			cloud, err := domain.NewCloud(o.Data, table.Points)
+			if err != nil {
+				return nil, p, err
+			}
+			spec.On = cloud.Bounds().String()
+		}
 		p, err = resolveTuple(ctx, spec.WithSet(table.Points.Dims))
 	} else if spec.On != "" || spec.Where != "" || spec.Embed != 0 || spec.Thicken != 0 {
 		err = refusal.Errorf("with `Data`, a set is only where `Target` is measured; name a target, or leave the set out")

@@ -29,7 +29,7 @@ func compareCommand() *cobra.Command {
 	flags.Var(count(&c.ShallowDepth), "shallow-depth", "hidden layers of trained-same-parameters and optimized (default 2)")
 	flags.Var(count(&c.Training.Points), "points", "train on a fixed sample of this size (default fresh points at each step)")
 	addTrainFlags(flags, &c.Training)
-	flags.Lookup("optimizer").Usage += "; the row optimized always has auto"
+	flags.Lookup("optimizer").Usage += "; the row optimized always has auto, and fine-tuned has adam in place of soap and gauss-newton"
 	flags.Lookup("rate").Usage = "the highest learning rate from a random start (default by the network's size)"
 	flags.Var(positive(&c.FineRate), "fine-rate", "the same for fine-tuning (default by trials)")
 	flags.StringVar((*string)(&c.Precision), "precision", "auto", "of training from a random start: auto (float32), float32 or float64")

@@ -105,8 +105,8 @@ func (f *experimentFlags) run(spec problem.Spec, e evalgpu.Experiment) error {
 // workCommand is what an element of a job array runs.
 func workCommand() *cobra.Command {
 	cmd := newCommand("work FOLDER [TASK…]", "Run an experiment's missing tasks from its folder alone",
-		`  evalgpu work runs/cusp
-  evalgpu work runs/cusp N=16_L=8 --threads 4`, cobra.MinimumNArgs(1))
+		`  evalgpu work runs/rates
+  evalgpu work runs/rates N=16_L=8 --threads 4`, cobra.MinimumNArgs(1))
 	var o tasks.Resources
 	addResourceFlags(cmd.Flags(), &o.Device, &o.Threads)
 	var function formula.Target

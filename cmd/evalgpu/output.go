@@ -44,11 +44,16 @@ func (o *output) print(result any, asText func(*page)) error {
 		}
 		return err
 	}
-	p := &page{ctx: o.cmd.Context(), table: tabwriter.NewWriter(o.cmd.OutOrStdout(), 0, 0, 3, ' ', 0)}
+	var text bytes.Buffer
+	p := &page{ctx: o.cmd.Context(), table: tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)}
 	p.showLowerBounds, _ = o.cmd.Flags().GetBool(lowerBoundsFlag) // false for a command without the flag
 	asText(p)
-	return p.table.Flush()
+	_ = p.table.Flush() // a buffer takes anything
+	_, err := o.cmd.OutOrStdout().Write(trailingSpace.ReplaceAll(text.Bytes(), nil))
+	return err
 }
+
+var trailingSpace = regexp.MustCompile(`(?m) +$`)
 
 var jsonString = regexp.MustCompile(quoted)
 

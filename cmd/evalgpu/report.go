@@ -15,9 +15,9 @@ import (
 
 func reportCommand() *cobra.Command {
 	cmd := newCommand("report FOLDER…", "Make tables and figures from what an experiment has finished, or overlay several",
-		`  evalgpu report runs/cusp
-  evalgpu report runs/cusp --plot rates.pdf --title ''
-  evalgpu report runs/cusp --format latex > table.tex
+		`  evalgpu report runs/rates
+  evalgpu report runs/rates --plot rates.pdf --title ''
+  evalgpu report runs/rates --format latex > table.tex
   evalgpu report runs/constructed runs/trained --plot both.pdf`, func(cmd *cobra.Command, args []string) error {
 			return takes("the folder of an experiment")(cmd, args[:min(len(args), 1)])
 		})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func (p *page) tables(tables []sheet.Table) {
 		for _, row := range t.Rows {
 			var cells []string
 			for _, cell := range row {
-				cells = append(cells, cell.Shown)
+				cells = append(cells, cmp.Or(cell.Shown, " ")) // a row that ended early would break the columns
 			}
 			p.row(cells...)
 		}

@@ -13,7 +13,7 @@ import (
 
 func sweepCommand() *cobra.Command {
 	cmd := newCommand("sweep", "Measure the error against the size, and fit the rate",
-		`  evalgpu sweep --target 'sqrt(abs(x-0.3))' -N 2,4,8,16 -L 2,4,8 -o runs/cusp
+		`  evalgpu sweep --target 'sqrt(abs(x-0.3))' -N 2,4,8,16 -L 2,4,8 -o runs/rates
   evalgpu sweep --target 'sin(3*x1)*x2+x3' --on helix --smoothness 1,2 --embed 3,10 -N 8,16,32 -L 2 --plot rates.pdf
   evalgpu sweep --target franke --method smooth,yarotsky,chebyshev,interpolation --smoothness 3 --error 3e-2,1e-2,3e-3,1e-3
   evalgpu sweep --target 'sin(2*pi*x)' --hidden 8x2 --hidden 16x2 --hidden 32x2 --hidden 64x2 --optimizer adam,auto --seeds 3

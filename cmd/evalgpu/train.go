@@ -77,7 +77,7 @@ func addTrainFlags(flags *pflag.FlagSet, o *train.Options) {
 	flags.StringVar((*string)(&o.Start), "start", "", "the first weights: mirrored (default), active (default for a pattern), quantile, he or pytorch")
 	flags.StringVar((*string)(&o.Optimizer), "optimizer", "", "adam (default), sgd, soap, gauss-newton, or auto: the strongest recipe for the sup error")
 	flags.Var(positive(&o.Rate), "rate", "the highest learning rate (default by the network's size, or by trials when fine-tuning)")
-	o.Momentum = flags.Float64("momentum", 0.9, "of sgd and gauss-newton, or the first beta of adam and soap")
+	o.Momentum = flags.Float64("momentum", train.DefaultMomentum, "of sgd and gauss-newton, or the first beta of adam and soap")
 	flags.StringVar((*string)(&o.Schedule), "schedule", "", "of the rate: cosine (default), linear or constant")
 }
 
@@ -85,7 +85,7 @@ func (p *page) heldOut(r *sup.Report) {
 	if r == nil {
 		return
 	}
-	p.row("Held out", numeral.Plural(r.Data.Rows, "row")+" of "+r.Set+", which training never saw")
+	p.row("Held out", numeral.Plural(r.Data.Rows, "row")+" of "+r.Set+", which this run did not train on")
 	if r.Outputs != nil {
 		p.gap()
 	}
@@ -96,14 +96,14 @@ func (p *page) heldOut(r *sup.Report) {
 
 func (p *page) training(r *train.Result, measured *sup.Report, path string) {
 	o := r.Options
-	steps := fmt.Sprintf("%s after %s of %s, with %s", r.Outcome, numeral.Plural(r.Step, "step"), numeral.Plural(o.Batch, "point"), o.Optimizer)
+	steps := fmt.Sprintf("%s after %s", r.Outcome, numeral.Plural(r.Step, "step"))
 	if o.Optimizer == train.Auto {
-		p.row("Training", fmt.Sprintf("%s in %.3g s", steps, r.Seconds))
+		p.row("Training", fmt.Sprintf("%s, with auto in %.3g s", steps, r.Seconds))
 		for _, phase := range r.Phases {
 			p.row("", describePhase(phase))
 		}
 	} else {
-		p.row("Training", steps+" at a rate of "+numeral.Short(o.Rate))
+		p.row("Training", fmt.Sprintf("%s of %s, with %s at a rate of %s", steps, numeral.Plural(o.Batch, "point"), o.Optimizer, numeral.Short(o.Rate)))
 		p.row("", fmt.Sprintf("%.3g s in %s on %s", r.Seconds, r.Precision, r.Device))
 	}
 	if r.Resumed > 0 {
@@ -141,5 +141,5 @@ func describePhase(p train.Phase) string {
 	if p.Trial {
 		loss += fmt.Sprintf(", a trial with the relative error %.3g", p.Validation)
 	}
-	return fmt.Sprintf("%s of %s (%s) in %s on %s", numeral.Plural(p.Steps, "step"), p.Optimizer, loss, p.Precision, p.Device)
+	return fmt.Sprintf("%s of %s (%s, %s) in %s on %s", numeral.Plural(p.Steps, "step"), p.Optimizer, numeral.Plural(p.Batch, "point"), loss, p.Precision, p.Device)
 }

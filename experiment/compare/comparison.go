@@ -39,9 +39,6 @@ func allRows() []Name {
 	return []Name{Constructed, Trained, SameParameters, Optimized, FineTuned, Interpolation}
 }
 
-// IsTrained reports whether the row has a run for each seed.
-func (n Name) IsTrained() bool { return n != Constructed && n != Interpolation }
-
 // A Comparison is the whole request. Set Problem, a size and any choices, and then
 // call [Comparison.Prepare]. It must not be copied once it has run.
 type Comparison struct {
@@ -135,22 +132,4 @@ func (c *Comparison) validateChoices() error {
 	}
 	return cmp.Or(c.Training.Validate(), train.Options{Rate: c.FineRate}.Validate(),
 		sup.Options{Engine: engine.Options{Precision: c.Precision}, Samples: c.Samples, ProofTime: c.ProofTime}.Validate())
-}
-
-// Inherit lets the same request resume a folder of the first versions. They had no row
-// Optimized, gave the proofs a minute, and chose a construction from fewer methods.
-func (c *Comparison) Inherit(begun tasks.Experiment) {
-	old, ok := begun.(*Comparison)
-	if !ok {
-		return
-	}
-	if c.defaultRows && slices.Equal(old.Rows, []Name{Constructed, Trained, SameParameters, FineTuned, Interpolation}) {
-		c.Rows = old.Rows
-	}
-	if c.ProofTime == 0 && old.ProofTime == time.Minute {
-		c.ProofTime = old.ProofTime
-	}
-	if c.Recipe == old.Recipe && c.Recipe.N == 0 && c.Models == nil {
-		c.Model = old.Model
-	}
 }

@@ -65,6 +65,9 @@ func (c *Comparison) maker(name Name, size study.Size, m study.Model) study.Make
 	case FineTuned:
 		t.Like, t.Tuned, t.Precision = &construction, true, engine.Float64
 		t.Options.Shape, t.Options.Start, t.Options.Rate = "", "", c.FineRate
+		if o := t.Options.Optimizer; o == train.SOAP || o == train.GaussNewton { // which need dense layers
+			t.Options.Optimizer = train.Adam
+		}
 	case Optimized:
 		t.Options = train.Options{Optimizer: train.Auto, Steps: t.Options.Steps, Batch: t.Options.Batch, Points: t.Options.Points, Noise: t.Options.Noise}
 		fallthrough

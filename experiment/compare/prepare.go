@@ -10,7 +10,6 @@ import (
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
-	"github.com/evalgpu/evalgpu/experiment/train"
 )
 
 // Prepare writes out the defaults, and constructs the networks to learn their sizes. It
@@ -21,10 +20,6 @@ func (c *Comparison) Prepare(ctx context.Context) error {
 		return err
 	}
 	sizes := c.sizes()
-	if len(sizes) == 1 { // as the first version recorded it
-		c.Recipe.N, c.Recipe.L, c.Recipe.Error = sizes[0].N, sizes[0].L, sizes[0].Error
-		c.N, c.L, c.Error = nil, nil, nil
-	}
 	p, err := c.Problem.Resolve()
 	if err != nil {
 		return err
@@ -36,9 +31,7 @@ func (c *Comparison) Prepare(ctx context.Context) error {
 		}
 	}
 	c.Model, c.Models = study.Model{}, models
-	if len(sizes) == 1 {
-		c.Model, c.Models = models[0], nil
-	}
+	c.recordAsBefore()
 	return nil
 }
 
@@ -49,9 +42,6 @@ func (c *Comparison) writeDefaults() {
 	}
 	c.Rows = slices.Compact(slices.SortedStableFunc(slices.Values(c.Rows), func(a, b Name) int { return slices.Index(allRows(), a) - slices.Index(allRows(), b) }))
 	c.Seeds, c.ShallowDepth = cmp.Or(c.Seeds, study.DefaultSeeds), cmp.Or(c.ShallowDepth, shallowDepth)
-	if o := c.Training.Optimizer; o == "" || o == train.Adam || o == train.SGD { // as the first version recorded it
-		c.Training.Steps, c.Training.Batch = c.Training.StepsAndBatch()
-	}
 }
 
 // check constructs the network of one size, and sees that the rows from a random start can be trained.

@@ -30,7 +30,7 @@ func signed(text string) string { return strings.ReplaceAll(text, "-", "−") }
 
 // slopeLines draws the fit of some marks, and a dashed line with the predicted slope.
 func slopeLines(marks plot.Series, r fit.Rate) (lines []plot.Series) {
-	if len(marks.X) < 2 {
+	if len(marks.X) < 2 || slices.Min(marks.X) == slices.Max(marks.X) {
 		return nil
 	}
 	if r.Predicted != nil {
@@ -122,7 +122,7 @@ func (v studyView) rateFigure(name string, axes ...sizeAxis) Figure {
 		panel.Series = append(panel.Series, above...)
 		figure.Panels = append(figure.Panels, panel)
 	}
-	figure.Notes = slopeNotes(figure.Panels)
+	figure.Notes = append(slopeNotes(figure.Panels), v.zeroNotes()...)
 	seeds := 0
 	for _, r := range v.measured {
 		seeds = max(seeds, r.Runs)
@@ -171,15 +171,29 @@ func (v studyView) legend(axes []sizeAxis) (entries []plot.Series) {
 		if len(c.Measured()) == 0 && v.label(c) != "" {
 			label = v.label(c) + ": no network"
 		}
+		if rows := c.Measured(); len(rows) > 0 && !slices.ContainsFunc(rows, func(r *study.Row) bool { return !hasNoError(r) }) {
+			label = strings.TrimPrefix(v.label(c)+": error 0, not drawn", ": ")
+		}
 		entries = append(entries, plot.Series{Label: label, Colour: v.colour(c)})
 	}
-	if v.anyRow(func(r *study.Row) bool { return r.Floor }) {
+	if v.anyRow(func(r *study.Row) bool { return r.Floor && hasMark(r) }) {
 		entries = append(entries, plot.Series{Label: "at the floor of the arithmetic, not fitted", Style: plot.Crosses, Colour: plot.Black})
 	}
-	if v.anyRow(func(r *study.Row) bool { return outsideClass(r.Theorem) }) {
+	if v.anyRow(func(r *study.Row) bool { return outsideClass(r.Theorem) && hasMark(r) }) {
 		entries = append(entries, plot.Series{Label: outsideLabel, Style: plot.Ring, Colour: plot.Black})
 	}
 	return entries
+}
+
+func hasNoError(r *study.Row) bool { return r.Errors.Median != nil && *r.Errors.Median == 0 }
+
+func hasMark(r *study.Row) bool { return !r.Repeat && r.Errors.Median != nil && !hasNoError(r) }
+
+func (v studyView) zeroNotes() []string {
+	if !v.anyRow(hasNoError) {
+		return nil
+	}
+	return []string{"An error of 0 cannot be drawn on a logarithmic axis."}
 }
 
 // curveSeries returns what lies below all marks, and a curve's own marks.
@@ -189,7 +203,7 @@ func curveSeries(c *study.Curve, axis sizeAxis, colour int) (below, marks []plot
 	rows := c.Measured()
 	slices.SortStableFunc(rows, func(a, b *study.Row) int { return cmp.Compare(axis.sizeOf(a), axis.sizeOf(b)) })
 	for _, r := range rows {
-		if r.Repeat || r.Errors.Median == nil || axis.sizeOf(r) == 0 {
+		if !hasMark(r) || axis.sizeOf(r) == 0 {
 			continue
 		}
 		mark := func(in *plot.Series) { in.X, in.Y = append(in.X, axis.sizeOf(r)), append(in.Y, *r.Errors.Median) }

@@ -25,7 +25,7 @@ func (v studyView) figures(name string) (figures []Figure) {
 		notes = append(notes, "Each series is at its largest size.")
 	}
 	if curves := v.learningCurves(); curves != nil {
-		figures = append(figures, Figure{Name: "learning", Title: v.title, Panels: []plot.Panel{learningPanel(curves...)}, Notes: notes})
+		figures = append(figures, Figure{Name: "learning", Title: v.title, Panels: []plot.Panel{learningPanel(curves...)}, Notes: slices.Concat(notes, v.trialNotes())})
 	}
 	if v.Plan.Perturb {
 		figures = append(figures, Figure{Name: "perturbation", Title: v.title, Notes: notes, Panels: []plot.Panel{
@@ -66,7 +66,8 @@ func (v studyView) spreadFigure(name string) Figure {
 		bracket.Series = append(bracket.Series, upper)
 	}
 	mean := unlabelled(v.spreadPanel("L2 error", func(r *sup.Report) *float64 { return r.L2 }))
-	return Figure{Name: name, Title: v.title, Names: v.names(), Panels: []plot.Panel{bracket, mean}, Notes: []string{"Each dot is one run. Sizes are width × depth, and nonzero weights W."}}
+	notes := append([]string{"Each dot is one run. Sizes are width × depth, and nonzero weights W."}, v.zeroNotes()...)
+	return Figure{Name: name, Title: v.title, Names: v.names(), Panels: []plot.Panel{bracket, mean}, Notes: notes}
 }
 
 // spreadPanel names the runs that failed, since a diverged one has no mark.
@@ -107,6 +108,13 @@ func (v studyView) learningCurves() (curves []plot.Series) {
 		}
 	}
 	return curves
+}
+
+func (v studyView) trialNotes() []string {
+	if v.runsWhere(func(r *study.Run) bool { return r.Training != nil && hasTrials(r.Training) }) == "" {
+		return nil
+	}
+	return []string{"The curve of auto rises where a trial of its length ends, and training begins anew."}
 }
 
 func (v studyView) perturbationPanel(label string, errorsOf func(*study.Perturbation) []spread.Spread) plot.Panel {

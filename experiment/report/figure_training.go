@@ -8,10 +8,27 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plot"
 )
 
-// LearningFigure shows a run's learning curve.
+// LearningFigure shows a run's learning curve, with any trials set apart.
 func LearningFigure(r *train.Result) Figure {
-	return Figure{Panels: []plot.Panel{learningPanel(learningCurve("", 0, r.Curve))}}
+	if !hasTrials(r) {
+		return Figure{Panels: []plot.Panel{learningPanel(learningCurve("", 0, r.Curve))}}
+	}
+	series := []plot.Series{{Label: "trials of the length, each begun anew", Style: plot.Line, Colour: 1}, {Label: "the run that is kept", Style: plot.Line}}
+	first := 0
+	for _, phase := range r.Phases {
+		points := slices.DeleteFunc(slices.Clone(r.Curve), func(p train.CurvePoint) bool { return p.Step <= first || p.Step > first+phase.Steps })
+		line := learningCurve("", 0, points)
+		if phase.Trial {
+			line.Colour = 1
+		}
+		last := max(0, len(line.X)-1) // a short phase may have no other point
+		series = append(series, line, plot.Series{Style: plot.Dots, Colour: line.Colour, X: line.X[last:], Y: line.Y[last:]})
+		first += phase.Steps
+	}
+	return Figure{Panels: []plot.Panel{learningPanel(series...)}}
 }
+
+func hasTrials(r *train.Result) bool { return len(r.Phases) > 0 && r.Phases[0].Trial }
 
 const bandNote = "A line is the median over the runs, and its band spans them."
 

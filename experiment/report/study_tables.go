@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/internal/study"
 	"github.com/evalgpu/evalgpu/experiment/proof"
@@ -132,6 +134,9 @@ func (v studyView) errorTable(name string) Table {
 	k, trained := v.keyer(), v.isComparison() || v.anyRow(isTrained)
 	sized := !v.named() && v.anyCurve(func(c *study.Curve) bool { return c.ByTheorem })
 	classes := v.classes()
+	searched := v.anyCurve(func(c *study.Curve) bool {
+		return c.Method == "" && slices.ContainsFunc(c.Rows, func(r *study.Row) bool { return methodOf(r) != "" })
+	})
 	norm := ""
 	for _, r := range v.measured {
 		if run := r.Each[0]; run.Report != nil && run.Report.Lp != nil && run.Norm != "sup" {
@@ -140,6 +145,7 @@ func (v studyView) errorTable(name string) Table {
 	}
 	figures := func(r *study.Row) *line {
 		l, size := &line{}, sizeCells(r.Network)
+		l.addIf(searched, "method", sheet.Text(methodOf(r)))
 		l.addIf(sized, "size", positive(r.TheoremSize()))
 		l.add("width", size[0])
 		l.add("depth", size[1])
@@ -167,7 +173,7 @@ func (v studyView) errorTable(name string) Table {
 	for c, r := range v.measured {
 		t.Add(slices.Concat(k.row(c, r).cells, figures(r).cells)...)
 	}
-	t.Notes = slices.Concat(v.rowNotes(), v.runNotes())
+	t.Notes = slices.Concat(v.rowNotes(), v.remakeNotes(), v.runNotes())
 	return t
 }
 
@@ -203,7 +209,6 @@ func (v studyView) rowNotes() (notes []string) {
 		score := r.Score()
 		note(r.Runs > 1, fmt.Sprintf("A trained row has the medians over its %d seeds.", r.Runs))
 		note(v.named(), "Values counts those of the target, and of its derivatives, that a network was made from.")
-		note(r.Hidden != "", "Training with a row's layers as `Hidden`, its `Optimizer` and a run's `Seed` makes that network again.")
 		note(r.Floor && v.hasRates(), "A row at the floor of the arithmetic has an error that its size does not set, and stays out of the fits.")
 		note(r.Repeat, "Sizes that give the same network count once in the fits, at the smallest of them.")
 		note(score.Norm != "sup" && score.Norm != "", "Without smoothing the sup error does not fall, so the rate is that of the "+score.Norm+" error.")
@@ -216,6 +221,28 @@ func (v studyView) rowNotes() (notes []string) {
 		}
 	}
 	return notes
+}
+
+// remakeNotes say how to train a row's network again.
+func (v studyView) remakeNotes() []string {
+	var choices []string
+	labels := map[string][]string{}
+	for c, r := range v.measured {
+		if r.Hidden == "" || slices.Contains(labels[r.Choices], v.label(c)) {
+			continue
+		}
+		if labels[r.Choices] == nil {
+			choices = append(choices, r.Choices)
+		}
+		labels[r.Choices] = append(labels[r.Choices], v.label(c))
+	}
+	if choices == nil {
+		return nil
+	}
+	for i := 0; i < len(choices) && len(choices) > 1; i++ {
+		choices[i] += " for " + english.WordSeries(labels[choices[i]], "and")
+	}
+	return []string{"To train a network again, give its row's layers as `Hidden`, its run's `Seed`, and " + strings.Join(choices, "; or ") + "."}
 }
 
 // at names a row's size, if there are several.

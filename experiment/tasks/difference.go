@@ -15,13 +15,17 @@ func difference(name string, there, here any) string {
 	if bytes.Equal(a, b) {
 		return ""
 	}
+	if name == "digest" {
+		return "the target's values or the set differ"
+	}
 	var fieldsA, fieldsB map[string]json.RawMessage
 	if json.Unmarshal(a, &fieldsA) != nil || json.Unmarshal(b, &fieldsB) != nil {
 		return fmt.Sprintf("%s is %s there and %s here", name, shown(a), shown(b))
 	}
 	keys := slices.Concat(slices.Sorted(maps.Keys(fieldsA)), slices.Sorted(maps.Keys(fieldsB)))
-	// A fingerprint differs whenever a formula does, and says less.
-	keys = append(slices.DeleteFunc(keys, func(key string) bool { return key == "fingerprint" }), "fingerprint")
+	// A hash differs whenever the target or the set does, and says less.
+	hashes := []string{"digest", "fingerprint"}
+	keys = append(slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(hashes, key) }), hashes...)
 	for _, key := range keys {
 		if why := difference(key, fieldsA[key], fieldsB[key]); why != "" {
 			return why

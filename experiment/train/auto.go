@@ -64,8 +64,11 @@ func (j Job) recipe() []Phase {
 // share returns a phase that does so much of Auto's work, on the mean squared error.
 func (j Job) share(o Optimizer, share float64) Phase {
 	width, _ := j.extent()
-	steps := math.Ceil(share * autoWork * float64(j.Steps) / optimizers[o].cost(width))
-	return Phase{Optimizer: o, Steps: int(steps), Batch: j.Batch, Exponent: 2, seed: j.Seed}
+	steps, batch := share*autoWork*float64(j.Steps)/optimizers[o].cost(width), j.Batch
+	if o == GaussNewton && batch > defaultBatch { // its work grows with the cube of the batch
+		steps, batch = steps*float64(batch)/defaultBatch, defaultBatch
+	}
+	return Phase{Optimizer: o, Steps: int(math.Ceil(steps)), Batch: batch, Exponent: 2, seed: j.Seed}
 }
 
 // dimension is at least that of the set, or of the shape that a cloud stands for.

@@ -98,7 +98,7 @@ func (j Job) resolved() (Job, error) {
 	default:
 		j.Start = cmp.Or(j.Start, j.defaultStart())
 	}
-	j.Optimizer, j.Schedule, j.Momentum = cmp.Or(j.Optimizer, Adam), cmp.Or(j.Schedule, Cosine), cmp.Or(j.Momentum, new(0.9))
+	j.Optimizer, j.Schedule, j.Momentum = cmp.Or(j.Optimizer, Adam), cmp.Or(j.Schedule, Cosine), cmp.Or(j.Momentum, new(DefaultMomentum))
 	j.Steps, j.Batch = j.StepsAndBatch()
 	if j.rows() > 0 {
 		j.Batch = min(j.Batch, j.rows())

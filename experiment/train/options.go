@@ -44,8 +44,13 @@ type Options struct {
 // StepsAndBatch returns those two, or their defaults.
 func (o Options) StepsAndBatch() (steps, batch int) {
 	optimizer := cmp.Or(optimizers[o.Optimizer], optimizers[Adam])
-	return cmp.Or(o.Steps, optimizer.defaultSteps()), cmp.Or(o.Batch, 256)
+	return cmp.Or(o.Steps, optimizer.defaultSteps()), cmp.Or(o.Batch, defaultBatch)
 }
+
+const defaultBatch = 256
+
+// DefaultMomentum is that of Options without one.
+const DefaultMomentum = 0.9
 
 // The limits.
 const (

@@ -95,6 +95,9 @@ func (s *session) describe(c *checkpoint, r *Result) {
 		rms := math.Sqrt(c.Losses[first/s.stretch()]) * math.Sqrt(float64(s.stretch())/float64(steps)) * s.scaling.labelSpread(s.inputs())
 		r.Curve = append(r.Curve, CurvePoint{first + steps, min(rms, math.MaxFloat64)})
 	}
+	if s.From != nil && s.HoldOut > 0 {
+		r.Notes = append(r.Notes, "The starting network may have seen the held-out rows. If it did, the error on them understates that on new data.")
+	}
 	if s.From != nil && s.From.WordBits > 0 && r.Precision == engine.Float32 {
 		r.Notes = append(r.Notes, "The constructed network was rounded to float32, which may not hold its words and ramps.")
 	}

@@ -63,15 +63,21 @@ func (e *Extent) String() string {
 	return "the points of its table"
 }
 
+// Box returns the box around the points.
+func (e *Extent) Box() domain.Box {
+	box := domain.PointBox(e.Lo)
+	for a, hi := range e.Hi {
+		box[a].Hi = hi
+	}
+	return box
+}
+
 // CountOutside returns the number of points that are outside the box or, if there are checksums, match none.
 func (e *Extent) CountOutside(ctx context.Context, points *domain.List) (count int64, err error) {
 	if e == nil || points.Validate() != nil || len(e.Lo) != points.Dims || len(e.Hi) != points.Dims {
 		return 0, refusal.Errorf("the points and the extent must have one dimension")
 	}
-	box := domain.PointBox(e.Lo)
-	for a, hi := range e.Hi {
-		box[a].Hi = hi
-	}
+	box := e.Box()
 	if len(e.Checksums) == 0 {
 		count, _, err = domain.CountOutside(ctx, box, points)
 		return count, err

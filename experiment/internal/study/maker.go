@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -87,9 +88,8 @@ func ModelOf(r *construct.Result) Model {
 func (c Construction) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (construct.Result, error) {
 	began := time.Now()
 	built, err := c.Recipe.Build(ctx, p)
-	if err == nil && c.outdates(built) && c.Recipe.N == 0 && c.Recipe.WordBits == 0 {
-		c.Recipe.WordBits = 53 // the default, but stating it keeps a search to the methods that the first versions had
-		built, err = c.Recipe.Build(ctx, p)
+	if err == nil && c.outdates(built) {
+		built, err = c.rebuild(ctx, p, built)
 	}
 	if err != nil {
 		return construct.Result{}, err
@@ -128,6 +128,9 @@ func (c Construction) cost() cost {
 type Interpolant struct{ Model *Model }
 
 func (i Interpolant) make(ctx context.Context, p problem.Problem, _ tasks.Workspace, run *Run) (construct.Result, error) {
+	if i.Model.Values == 0 {
+		return construct.Result{}, run.markUnavailable(refusal.Errorf("the constructed network used no values of the target, so there are none to join"))
+	}
 	began := time.Now()
 	interpolant, err := construct.Interpolate(ctx, p, int(i.Model.Values))
 	if err != nil {
@@ -200,6 +203,29 @@ func (t Training) cost() (guess cost) {
 	}
 	guess.seconds = t.Options.GuessSeconds(guess.work())
 	return guess
+}
+
+// choices writes the optimizer, and the options that are not its defaults.
+func (t Training) choices() string {
+	o := t.Options
+	text := "Optimizer: " + string(cmp.Or(o.Optimizer, train.Adam))
+	add := func(differs bool, name string, value any) {
+		if differs {
+			text += fmt.Sprintf(", %s: %v", name, value)
+		}
+	}
+	steps, batch := train.Options{Optimizer: o.Optimizer}.StepsAndBatch()
+	momentum := *cmp.Or(o.Momentum, new(train.DefaultMomentum))
+	add(o.Steps != 0 && o.Steps != steps, "Steps", o.Steps)
+	add(o.Batch != 0 && o.Batch != batch, "Batch", o.Batch)
+	add(o.Points != 0, "Points", o.Points)
+	add(o.Noise != 0, "Noise", o.Noise)
+	add(o.Start != "", "Start", o.Start)
+	add(o.Rate != 0, "Rate", o.Rate)
+	add(momentum != train.DefaultMomentum, "Momentum", momentum)
+	add(o.Schedule != "", "Schedule", o.Schedule)
+	add(t.Precision != "" && t.Precision != engine.Auto, "Precision", t.Precision)
+	return "`" + text + "`"
 }
 
 // Hidden writes the layers as [train.ParseHidden] reads them. It is "" if they are a constructed network's own.

@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 
@@ -31,7 +30,7 @@ type Run struct {
 	// Values counts the target's values that went into the network, and Seconds is the
 	// time to make it, without measuring. Fine-tuning includes the construction in both.
 	Values  int64   `json:"values_seen"`
-	Seconds float64 `json:"seconds"`
+	Seconds float64 `json:"seconds,omitzero"`
 	// Perturbed has an entry for each draw of noise on the weights.
 	Perturbed []Perturbed `json:"perturbed,omitempty"`
 }
@@ -51,25 +50,6 @@ type Score struct {
 	LpBound *float64 `json:"lp_bound,omitempty"`
 	// Prediction is nil where no theorem has one, as for training.
 	Prediction *Prediction `json:"prediction"`
-}
-
-// UnmarshalJSON also reads the results of the first versions, in which a sweep had
-// the report's keys beside the score's, and a comparison had no score.
-func (r *Run) UnmarshalJSON(data []byte) error {
-	type fields Run
-	var beside sup.Report
-	if err := json.Unmarshal(data, (*fields)(r)); err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, &beside); err != nil {
-		return err
-	}
-	if beside.Run != nil {
-		r.Report = &beside
-	} else if r.Report != nil && r.Norm == "" {
-		r.Error, r.Norm = r.Report.Sup.Lower, "sup"
-	}
-	return nil
 }
 
 // Run does Tasks()[i]. Its result is a [Run].

@@ -57,6 +57,8 @@ type Row struct {
 	Floor, Repeat bool `json:"-"`
 	// Trained says that the row has a run for each seed.
 	Trained bool `json:"-"`
+	// Choices has its optimizer and its options of training that are not the defaults, as a message writes them.
+	Choices string `json:"-"`
 }
 
 // Summarize reads the folder of a plan, and fits the rates.
@@ -100,7 +102,7 @@ func (r *Run) damaged() bool {
 func (p *Plan) rowOf(e Entry, runs []*Run) *Row {
 	row := &Row{Size: e.Size, Each: []*Run{}}
 	if t, ok := e.Maker.(Training); ok {
-		row.Trained, row.Hidden = true, t.Hidden()
+		row.Trained, row.Hidden, row.Choices = true, t.Hidden(), t.choices()
 	}
 	for _, run := range runs {
 		row.add(run)
@@ -108,7 +110,7 @@ func (p *Plan) rowOf(e Entry, runs []*Run) *Row {
 	row.SupLower = row.Over(func(r *sup.Report) *float64 { return r.Sup.Lower })
 	row.SupUpper = row.Over(func(r *sup.Report) *float64 { return r.Sup.Upper })
 	row.L2 = row.Over(func(r *sup.Report) *float64 { return r.L2 })
-	row.Seconds = spread.Of(row.Each, func(r *Run) *float64 { return &r.Seconds })
+	row.Seconds = spread.Of(row.Each, (*Run).knownSeconds)
 	row.Errors = spread.Of(row.Each, func(r *Run) *float64 { return r.Error })
 	row.Floor = 2*row.Count(func(r *Run) bool { return r.Floor }) > row.Runs
 	if p.Perturb && row.Runs > 0 {
