@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -143,4 +144,36 @@ func TestCompareTakesListsAndNamesItsLayers(t *testing.T) {
 func TestAListWhereOneValueIsExpected(t *testing.T) {
 	refuses(t, `eval takes one value for -N, and "2,4" is a list or has a decimal comma; for a list use compare or sweep`, "eval", "--target", "x", "-N", "2,4", "-L", "1")
 	refuses(t, "compare takes one value for --steps", smallComparison("--steps", "10,20")...)
+}
+
+func TestTheNoteMakesATrainedRowAgain(t *testing.T) {
+	args := smallComparison("--optimizer", "soap", "--rate", "1e-3", "--momentum", "0", "--schedule", "linear", "--start", "he", "--points", "50", "--precision", "float64", "--seeds", "1", "-o", t.TempDir())
+	screen := strings.Join(strings.Fields(succeeds(t, args...)), " ")
+	flags := regexp.MustCompile(`(--optimizer soap .*) for trained and trained-same-parameters; or (.*) for optimized`).FindStringSubmatch(screen)
+	if flags == nil {
+		t.Fatal(screen)
+	}
+	rows := decoded[compare.Summary](t, args...).Rows
+	for row, given := range map[*compare.Row]string{rows[1]: flags[1], rows[2]: flags[1], rows[3]: flags[2]} {
+		again := decoded[sup.Report](t, strings.Fields("train --target x^2 --samples 500 --prove=false --hidden "+row.Hidden+" "+given)...)
+		if *again.L2 != *row.L2.Median {
+			t.Errorf("%s has the error %v, and %s gives %v", row.Name, *row.L2.Median, given, *again.L2)
+		}
+	}
+	if tuned := rows[4]; tuned.Name != compare.FineTuned || tuned.Each[0].Training.Options.Optimizer != "adam" {
+		t.Errorf("%s has %+v", tuned.Name, tuned.Each[0].Training.Options)
+	}
+}
+
+func TestASearchedMethodIsShown(t *testing.T) {
+	for _, args := range [][]string{{"sweep"}, {"compare", "--rows", "constructed,interpolation"}} {
+		dir := t.TempDir()
+		screen := succeeds(t, append(args, "--target", "abs(x-0.25)", "--error", "0.1", "--samples", "100", "-o", dir)...)
+		if table := succeeds(t, "report", dir, "--format", "csv"); !strings.Contains(table, ",method,width") || !strings.Contains(table, ",exact,2,") {
+			t.Error(table)
+		}
+		if args[0] == "compare" && !strings.Contains(screen, "used no values") {
+			t.Error(screen)
+		}
+	}
 }

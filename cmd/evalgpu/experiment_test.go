@@ -322,3 +322,13 @@ func TestAMethodThatCannotReachAnErrorFailsItsOwnRows(t *testing.T) {
 		t.Errorf("fitted %v, predicted %v", r, *r.Predicted)
 	}
 }
+
+func TestARowOfVersion1HasNoTimeAndKeepsItsColumns(t *testing.T) {
+	dirs := []string{filepath.Join("testdata", "compare-v1"), filepath.Join("testdata", "sweep-v1")}
+	lines := strings.Split(succeeds(t, append([]string{"report", "-o", t.TempDir()}, dirs...)...), "\n")
+	head := slices.IndexFunc(lines, func(line string) bool { return strings.HasSuffix(line, "in class") })
+	last := []rune(lines[head+slices.Index(lines[head:], "")-1])
+	if seconds, class := last[strings.Index(lines[head], "seconds")], last[strings.Index(lines[head], "in the fit"):]; seconds != ' ' || string(class) != "yes          unknown" {
+		t.Errorf("%s\n%s", lines[head], string(last))
+	}
+}

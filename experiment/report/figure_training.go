@@ -17,6 +17,9 @@ func LearningFigure(r *train.Result) Figure {
 	first := 0
 	for _, phase := range r.Phases {
 		points := slices.DeleteFunc(slices.Clone(r.Curve), func(p train.CurvePoint) bool { return p.Step <= first || p.Step > first+phase.Steps })
+		if first > 0 && len(points) > 1 { // the first is a mean over the last phase too
+			points = points[1:]
+		}
 		line := learningCurve("", 0, points)
 		if phase.Trial {
 			line.Colour = 1

@@ -238,3 +238,12 @@ func TestAConclusionGoesWithItsResults(t *testing.T) {
 		t.Errorf("the conclusions are %d, %d and %d, want 1, 1 and 2", first, kept, again)
 	}
 }
+
+func TestADigestIsNamedLastAndInWords(t *testing.T) {
+	there := problem.Spec{Digest: "a", On: "[0,1]"}
+	for on, want := range map[string]string{"[0,1]": "the target's values or the set differ", "[0,2]": `on is "[0,1]" there and "[0,2]" here`} {
+		if why := difference("problem", there, problem.Spec{Digest: "b", On: on}); why != want {
+			t.Errorf("got %q, want %q", why, want)
+		}
+	}
+}

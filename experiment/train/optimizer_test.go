@@ -204,11 +204,12 @@ func TestAutoPassesOverWhatIsRefused(t *testing.T) {
 	sparse.Hidden, sparse.From, sparse.Optimizer = nil, constructed(t, 2, 2), SOAP
 	refused(t, "or another optimizer", large)
 	refused(t, "fully connected", sparse)
-	for want, job := range map[Optimizer]Job{SOAP: large, Adam: sparse} {
-		job.Optimizer = Auto
-		if phases := must(job.resolved()).phases(); len(phases) != 1 || phases[0].Optimizer != want {
-			t.Errorf("the phases are %+v, and not %s alone", phases, want)
-		}
+	large.Optimizer, sparse.Optimizer = Auto, Auto
+	if err := large.Validate(); err != nil {
+		t.Error(err)
+	}
+	if phases := must(sparse.resolved()).phases(); len(phases) != 1 || phases[0].Optimizer != Adam {
+		t.Errorf("the phases are %+v, and not adam alone", phases)
 	}
 }
 
@@ -267,4 +268,15 @@ func TestHeldOutRowsDoNotReachTheWeights(t *testing.T) {
 	}
 	job.Table, job.HoldOut = nil, 0.2
 	refused(t, "give a table", job)
+}
+
+func TestAutoSpendsALargeBatchOnMoreSteps(t *testing.T) {
+	last := func(batch int) Phase {
+		job := small(wave, "")
+		job.Optimizer, job.Steps, job.Batch = Auto, 2400, batch
+		return must(job.resolved()).phases()[1]
+	}
+	if usual, large := last(256), last(25600); large.Optimizer != GaussNewton || large.Batch != 256 || usual.Steps != 665 || large.Steps != 66500 {
+		t.Errorf("the phase is %+v, and with 100 times the batch %+v", usual, large)
+	}
 }
