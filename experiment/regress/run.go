@@ -61,7 +61,7 @@ func (r *Regression) places() (all []place) {
 
 // Tasks implements [tasks.Experiment].
 func (r *Regression) Tasks() (all []tasks.Task) {
-	const perPoint, perSample, weightsForOneThread = 2e-6, 5e-7, 1e6
+	const perPoint, perSample, weightsForOneThread = 1e-6, 1e-7, 1e6
 	for _, at := range r.places() {
 		task := tasks.Task{Name: fmt.Sprintf("%s_n=%d_repetition=%d", at.estimator, at.n, at.repetition), Threads: 1}
 		task.Seconds = perPoint*float64(at.n) + perSample*float64(r.Samples)

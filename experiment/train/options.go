@@ -165,7 +165,7 @@ func ParseHidden(text string) ([]int, error) {
 // GuessSeconds is about how long one core takes to train a dense network with so many
 // weights. It runs nothing, and may be off by a factor of a few.
 func (o Options) GuessSeconds(weights float64) float64 {
-	const perPoint, perWeightAndPoint = 2e-7, 5e-11
+	const perPoint, perWeightAndPoint = 6e-8, 3e-11
 	steps, batch := o.StepsAndBatch()
 	work := float64(steps) * autoWork
 	if o.Optimizer != Auto {

@@ -109,12 +109,12 @@ func (c Construction) outdates(built *construct.Result) bool {
 func (c Construction) cost() cost {
 	const mostCells = 1e9 // larger sizes are refused at once
 	size := float64(c.Recipe.N) * float64(c.Recipe.L)
-	guess := cost{seconds: 3e-5 * size * size, weights: 12 * (20 + size) * max(1, c.Recipe.Smoothness), sparse: true, bounded: true}
+	guess := cost{seconds: 4e-6 * size * size, weights: 12 * (20 + size) * max(1, c.Recipe.Smoothness), sparse: true, bounded: true}
 	switch {
 	case size*size > mostCells:
 		guess.seconds, guess.weights = 0, 0
 	case size == 0: // a search
-		guess.seconds, guess.weights = 1, 1e4
+		guess.seconds, guess.weights = 0.1, 4e3
 	}
 	if c.Model != nil {
 		seconds := guess.seconds

@@ -185,7 +185,8 @@ func (p *Plan) Tasks() (all []tasks.Task) {
 	for _, at := range p.places() {
 		e := p.Entries[at.entry]
 		const usualShare = 0.05 // most proofs close long before their time is up
-		task := tasks.Task{Name: e.Task, Seconds: p.guessSeconds(e) + usualShare*proofTimes[at.entry].Seconds()}
+		proof := min(usualShare*e.Maker.cost().proofSeconds(), proofTimes[at.entry].Seconds())
+		task := tasks.Task{Name: e.Task, Seconds: p.guessSeconds(e) + proof}
 		if e.trained() {
 			task.Name += fmt.Sprintf("_seed=%d", at.seed)
 		}
@@ -199,17 +200,17 @@ func (p *Plan) Tasks() (all []tasks.Task) {
 
 // guessSeconds counts making and measuring a network.
 func (p *Plan) guessSeconds(e Entry) float64 {
-	const perSearch = 0.1
+	const perSearch, perPoint = 0.03, 3e-8
 	c := e.Maker.cost()
-	points, perWeightAndPoint, searches := float64(cmp.Or(p.Measure.Samples, 1e6)), 3e-11, 1.0
+	points, perWeightAndPoint, searches := float64(cmp.Or(p.Measure.Samples, 1e6)), 1e-11, 1.0
 	if e.Series.Precision == engine.Exact {
-		points, perWeightAndPoint = float64(cmp.Or(p.Measure.Samples, 3e4)), 1e-7
+		points, perWeightAndPoint = float64(cmp.Or(p.Measure.Samples, 3e4)), 2e-9
 	}
 	if p.Perturb {
 		more := float64(p.draws(e) * len(noiseLevels()))
 		points, searches = points+more*perturbSamples, searches+more
 	}
-	return c.seconds + c.work()*points*perWeightAndPoint + searches*perSearch
+	return c.seconds + points*(perPoint+c.work()*perWeightAndPoint) + searches*perSearch
 }
 
 // ProofTimes returns how long each entry's proof from the weights may take. A stated time is shared by need.
