@@ -23,7 +23,12 @@ func evalCommand() *cobra.Command {
   evalgpu eval pruned.onnx --target original.onnx --on '[0,1]^3'
   evalgpu eval my_model.onnx --data test.csv
   evalgpu eval franke.safetensors --plot error.png
-  evalgpu eval franke.safetensors --samples 1e11 -o runs/large --slurm`, cobra.MaximumNArgs(1))
+  evalgpu eval franke.safetensors --samples 1e11 -o runs/large --slurm`, func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("eval takes one network, and not also %q; %s", args[1], placeOf(cmd, args[1]))
+			}
+			return nil
+		})
 	problemFlags, recipeFlags := addProblemFlags(cmd), addRecipeFlags(cmd)
 	var o evalgpu.EvalOptions
 	cmd.Flag("target").Usage += "; for a saved network also a tuple such as '(x2, -sin(x1))', or another network's file"

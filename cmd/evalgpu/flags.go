@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,19 +18,6 @@ func newCommand(use, short, example string, args cobra.PositionalArgs) *cobra.Co
 	cmd := &cobra.Command{Use: use, Short: short, Example: example, Args: args}
 	cmd.Flags().SortFlags = false
 	return cmd
-}
-
-// takes is cobra.ExactArgs with a message that names the arguments.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == len(names) {
-			return nil
-		}
-		if len(names) == 0 {
-			return errors.New(cmd.Name() + " takes only flags, not " + strconv.Quote(args[0]) + "; put a formula in quotes")
-		}
-		return errors.New(cmd.Name() + " takes " + strings.Join(names, " and "))
-	}
 }
 
 func addEngineFlags(flags *pflag.FlagSet, o *engine.Options) {
@@ -104,11 +90,8 @@ func addProofFlags(flags *pflag.FlagSet, o *sup.Options) {
 	flags.BoolFunc("prove", "prove an upper bound from the weights; --prove=false never does (default where no construction gives one and the set has at most 3 dimensions)",
 		func(text string) error {
 			always, err := strconv.ParseBool(text)
-			if err != nil {
-				return errors.New("it takes true or false")
-			}
 			o.Prove = map[bool]sup.Proving{true: sup.ProveAlways, false: sup.ProveNever}[always]
-			return nil
+			return err
 		})
 	flags.Func("time", "stop that proof after this `duration`, with the bound it has reached (default 10s)", func(text string) (err error) {
 		if o.ProofTime, err = time.ParseDuration(text); err != nil || o.ProofTime <= 0 {

@@ -72,7 +72,7 @@ func invoke(ctx context.Context, root *cobra.Command, args []string, stdout, std
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	started := false // until then, an error is one of usage
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := checkFlags(cmd, args)
 		if threads, absent := cmd.Flags().GetInt("threads"); absent == nil && threads != 0 {
 			if err = errors.Join(err, engine.Options{Threads: threads}.Validate()); err == nil {
 				runtime.GOMAXPROCS(threads)
@@ -106,7 +106,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(explainList)
+	root.SetFlagErrorFunc(explainValue)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

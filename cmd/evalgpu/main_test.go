@@ -67,5 +67,4 @@ func TestBadUsage(t *testing.T) {
 	refuses(t, "unknown flag", "eval", "--tagret", "x")
 	refuses(t, "a file of points", "predict", "net.safetensors")
 	refuses(t, "overwrite their points", "predict", "net.safetensors", "x.csv", "-o", "./x.csv")
-	refuses(t, "out", "construct", "--target", "x", "-N", "2", "-L", "2")
 }

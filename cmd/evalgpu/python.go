@@ -121,9 +121,7 @@ func describe(ctx context.Context, root *cobra.Command) (all []description) {
 		d := description{Name: cmd.Name(), Help: cmd.Short, Takes: strings.TrimSpace(takes), Flags: map[string]description{}}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			takes, help := pflag.UnquoteUsage(flag)
-			_, isSlice := flag.Value.(pflag.SliceValue)
-			repeats := isSlice || flag.Value.Type() == "list" || strings.Contains(help, "repeat it")
-			d.Flags[keyword(flag.Name)] = description{Name: flag.Name, Help: progress.Respell(ctx, help), Takes: takes, Repeats: repeats, Order: len(d.Flags)}
+			d.Flags[keyword(flag.Name)] = description{Name: flag.Name, Help: progress.Respell(ctx, help), Takes: takes, Repeats: repeats(flag), Order: len(d.Flags)}
 		})
 		delete(d.Flags, "json")
 		all = append(all, d)

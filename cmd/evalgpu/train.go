@@ -25,7 +25,7 @@ func trainCommand() *cobra.Command {
 	var o evalgpu.TrainOptions
 	problemFlags, flags := addProblemFlags(cmd), cmd.Flags()
 	flags.StringVar(&o.Data, "data", "", "train on this `table`, whose label is its last column, or one named as a label")
-	flags.Var(count(&problemFlags.read.Labels), "labels", "the number of that table's last columns that are labels, one for each output (default 1, or as the network or the target has)")
+	flags.Var(value[int]{&problemFlags.read.Labels, "count", parseLabels}, "labels", "the number of that table's last columns that are labels, one for each output (default 1, or as the network or the target has)")
 	flags.Float64Var(&o.HoldOut, "hold-out", 0, "keep this share of that table's rows from training, such as 0.2, and report the error on them")
 	flags.Var(count(&o.Points), "points", "train on a fixed sample of this size (default fresh points at each step)")
 	flags.Float64Var(&o.Noise, "noise", 0, "standard deviation of Gaussian noise on the target's values")
@@ -67,6 +67,14 @@ func trainCommand() *cobra.Command {
 		}), err)
 	}
 	return cmd
+}
+
+func parseLabels(text string) (int, error) {
+	labels, err := parseCount[int](text)
+	if err != nil {
+		return 0, errors.New("it takes the number of labels, such as 2; to pick them by name, list the inputs and then the labels with --columns")
+	}
+	return labels, nil
 }
 
 // addTrainFlags adds those of the optimizer and its start.

@@ -94,7 +94,7 @@ func TestTrainingOnATuple(t *testing.T) {
 	if len(first.Outputs) != 2 || !(*first.Sup.Upper < 0.03) || *again.Sup.Lower != *first.Sup.Lower {
 		t.Errorf("%d outputs with the error %v to %v, and eval finds %v", len(first.Outputs), *first.Sup.Lower, *first.Sup.Upper, *again.Sup.Lower)
 	}
-	if screen := succeeds(t, quickTraining("--from", path, "--optimizer", "auto", "--steps", "20")...); !strings.Contains(screen, "of gauss-newton (L2, adaptive points) in float64 on cpu") {
+	if screen := succeeds(t, quickTraining("--from", path, "--optimizer", "auto", "--steps", "20")...); !strings.Contains(screen, "of gauss-newton (64 points, L2, adaptive points) in float64 on cpu") {
 		t.Error(screen)
 	}
 	refuses(t, "2 outputs, and the data 1", quickTraining("--like", path, "--target", "x1")...)
@@ -120,9 +120,47 @@ func TestHeldOutRowsOfATableWithTwoLabels(t *testing.T) {
 	if screen := succeeds(t, args...); !strings.HasPrefix(screen, "Held out") {
 		t.Error(screen)
 	}
+	tuning := quickTraining("--from", path, "--data", table, "--hold-out", "0.25")
+	if text := succeeds(t, append(tuning, "--json")...); !strings.Contains(text, "may have seen the held-out rows") {
+		t.Error(text)
+	}
 	swapped := writeFile(t, "swapped.csv", "drag,speed,lift\n20,60,120\n0,10,20\n")
 	if r := decoded[sup.Report](t, "eval", path, "--data", swapped); !(r.Data.Max < 3) || r.Outputs[1].Target != "drag" {
 		t.Errorf("by name, the columns give %+v", r.Data)
 	}
 	refuses(t, "--labels is for a table", quickTraining("--target", "x", "--hidden", "4", "--labels", "2")...)
+}
+
+func TestATablesBoxIsTheDefaultSet(t *testing.T) {
+	table, dir := writeFile(t, "wing.csv", "speed,lift\n10,1\n20,3\n30,4\n"), t.TempDir()
+	fitted, other, both := filepath.Join(dir, "fitted.onnx"), filepath.Join(dir, "other.safetensors"), filepath.Join(dir, "both.safetensors")
+	succeeds(t, quickTraining("--data", table, "--hidden", "8", "-o", fitted)...)
+	succeeds(t, quickTraining("--target", "x", "--on", "[2,3]", "--hidden", "8", "-o", other)...)
+	for _, c := range []struct {
+		set  string
+		args []string
+	}{
+		{"[10,30]", []string{"eval", fitted, "--target", "x"}},
+		{"[10,30]", []string{"eval", fitted, "--target", other}},
+		{"[2,3]", []string{"eval", other, "--target", fitted}},
+		{"[0,1]", []string{"eval", fitted, "--target", "x", "--on", "[0,1]"}},
+		{"[10,30]", quickTraining("--from", fitted, "--target", "x")},
+		{"[10,30]", quickTraining("--data", table, "--hidden", "8", "--target", "x", "-o", both)},
+		{"[10,30]", []string{"eval", both}},
+	} {
+		if set := decoded[sup.Report](t, append(c.args, "--samples", "100")...).Set; set != c.set {
+			t.Errorf("%q: on %s, want %s", c.args, set, c.set)
+		}
+	}
+	if notes := decoded[sup.Report](t, "eval", fitted, "--data", table).Notes; len(notes) != 0 {
+		t.Error(notes)
+	}
+	notes := decoded[sup.Report](t, "eval", fitted, "--data", writeFile(t, "drag.csv", "speed,drag\n10,1\n")).Notes
+	if len(notes) != 1 || !strings.Contains(notes[0], `"lift", and is measured against "drag"`) {
+		t.Error(notes)
+	}
+	refuses(t, "with --data", "eval", fitted)
+	refuses(t, "with --data", "eval", fitted, table)
+	refuses(t, "not a formula; --data", "eval", fitted, "--target", table)
+	refuses(t, "it is a table", "eval", table)
 }

@@ -7,10 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
@@ -86,24 +82,4 @@ func parseShard(text string) (tasks.Share, error) {
 		return nil, refusal.Errorf("a shard is i/n, such as 3/8, with i from 1 to n or from 0 to n−1")
 	}
 	return func(i int) bool { return (i+1)%shards == shard%shards }, nil
-}
-
-// explainList rewords the parser's error for a list of numbers where one value is expected.
-func explainList(cmd *cobra.Command, err error) error {
-	bad, ok := errors.AsType[*pflag.InvalidValueError](err)
-	if !ok || bad.GetFlag().Value.Type() == "list" || bad.GetFlag().Name == "hidden" || !strings.Contains(bad.GetValue(), ",") {
-		return err
-	}
-	name := bad.GetFlag().Name
-	var takers []string
-	for _, other := range cmd.Root().Commands() {
-		if flag := other.Flags().Lookup(name); flag != nil && flag.Value.Type() == "list" {
-			takers = append(takers, other.Name())
-		}
-	}
-	text := fmt.Sprintf("%s takes one value for %s, and %q is a list or has a decimal comma", cmd.Name(), dashed(name), bad.GetValue())
-	if takers != nil {
-		text += "; for a list use " + english.WordSeries(takers, "or")
-	}
-	return errors.New(text)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -95,6 +96,14 @@ func Of(file io.ReaderAt, size int64) *Kind {
 		}
 	}
 	return nil
+}
+
+// Table returns the kind of a file that is named as a table is, and otherwise nil.
+func Table(name string) *Kind {
+	if !slices.Contains([]string{".csv", ".tsv", ".txt", ".dat", ".npy", ".npz"}, strings.ToLower(path.Ext(name))) {
+		return nil
+	}
+	return &Kind{name: "a table, and not a network", toNetwork: "`Data` takes a table, to train on or to measure a network against"}
 }
 
 // narrowed tells a state_dict from PyTorch's other files, by the names at the start of

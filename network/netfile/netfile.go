@@ -3,6 +3,7 @@
 package netfile
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +41,7 @@ func kindOf(path string) *filekind.Kind {
 		return nil
 	}
 	defer file.Close()
-	return filekind.Of(file, info.Size())
+	return cmp.Or(filekind.Of(file, info.Size()), filekind.Table(path))
 }
 
 // Save writes a network, whole or not at all. It replaces only a network, or an empty file.
