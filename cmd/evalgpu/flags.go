@@ -73,6 +73,7 @@ func addFigureFlags(cmd *cobra.Command, o *report.Plot) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.File, "plot", "", "draw a figure in this .png, .svg or .pdf `file`")
 	_ = cmd.MarkFlagFilename("plot", "png", "svg", "pdf")
+	keepFigureForPython(cmd, o)
 	flags.Func("title", "the figure's title as `text`; '' leaves it out", func(text string) error {
 		o.Title = &text
 		return nil

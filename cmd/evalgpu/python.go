@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +16,9 @@ import (
 
 	"github.com/evalgpu/evalgpu"
 	"github.com/evalgpu/evalgpu/internal/bridge"
+	"github.com/evalgpu/evalgpu/internal/plot"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/table"
 	"github.com/evalgpu/evalgpu/network/netfile"
 )
 
@@ -26,8 +30,11 @@ type pythonCall struct {
 	Args []string
 	// Function names the callable that is the target, if one is.
 	Function string
-	// Model is also where Args leave a network that they make.
 	Model    string
+	// Folder is where Args leave the network and the figure that they make.
+	Folder string
+	// Labels counts the last columns of their table that were given as labels, if Python joined it from a pair.
+	Labels   int
 	Progress bool
 
 	link   *bridge.Link
@@ -55,11 +62,11 @@ func servePython(ctx context.Context, in io.Reader, out io.Writer) error {
 	case call.Model != "":
 		return call.link.ServeModel(ctx, call.Model)
 	}
-	return call.link.Send(bridge.Message{"commands": describe(ctx, root)})
+	return call.link.Send(bridge.Message{"commands": describe(ctx, root), "version": root.Version})
 }
 
 func (c *pythonCall) run(ctx context.Context, root *cobra.Command) error {
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, pythonKey{}, c))
+	ctx, cancel := context.WithCancel(context.WithValue(table.WithLabelsLast(ctx, c.Labels), pythonKey{}, c))
 	defer cancel()
 	c.link.OnEnd(cancel) // which is how Python interrupts, on any system
 	closeBars := func() {}
@@ -79,7 +86,7 @@ func (c *pythonCall) run(ctx context.Context, root *cobra.Command) error {
 	if _, isVerdict := errors.AsType[exitStatus](err); err != nil && !isVerdict {
 		maps.Copy(c.reply, bridge.Failure(ctx, err))
 	}
-	c.reply["text"] = text.String()
+	c.reply["text"] = arrayFile.ReplaceAllString(text.String(), arrayName)
 	return c.link.Send(c.reply, c.arrays...)
 }
 
@@ -89,19 +96,39 @@ func (c *pythonCall) keep(cmd *cobra.Command, result any) error {
 	if err != nil {
 		return err
 	}
-	c.reply["json"] = json.RawMessage(text)
+	c.reply["json"] = json.RawMessage(arrayFile.ReplaceAll(text, []byte(arrayName)))
 	switch r := result.(type) {
 	case *evalgpu.Prediction:
 		c.arrays, c.reply["columns"] = [][]float64{r.Outputs.Coordinates}, r.Outputs.Dims
 	case *evalgpu.Result:
 		wasGiven := cmd.Name() == "eval" && cmd.Flags().NArg() > 0
 		if r.Model != nil && !wasGiven {
-			c.reply["model"] = true
-			return netfile.Save(c.Model, r.Model)
+			err = netfile.Save(filepath.Join(c.Folder, "network.safetensors"), r.Model)
+			c.reply["model"] = err == nil
 		}
 	}
-	return nil
+	return err
 }
+
+// keepFigureForPython also saves a figure in the other formats, since it cannot be drawn again once the command has ended.
+func keepFigureForPython(cmd *cobra.Command, o *plot.Output) {
+	plot.BeforeSave(o, func(f *plot.Figure) (err error) {
+		call := pythonCallOf(cmd.Context())
+		if call == nil {
+			return nil
+		}
+		f.Title = arrayFile.ReplaceAllString(f.Title, arrayName)
+		for _, extension := range plot.Extensions {
+			if !strings.EqualFold(extension, filepath.Ext(o.File)) {
+				err = errors.Join(err, f.Save(filepath.Join(call.Folder, "figure"+extension)))
+			}
+		}
+		return err
+	})
+}
+
+// shellOnly matches the parts of a flag's help that hold only for a command line.
+var shellOnly = regexp.MustCompile(`; (the exit status|arguments after --)[^;]*| \(default CSV on standard output\)`)
 
 // A description is what Python makes a function or a keyword from.
 type description struct {
@@ -121,6 +148,7 @@ func describe(ctx context.Context, root *cobra.Command) (all []description) {
 		d := description{Name: cmd.Name(), Help: cmd.Short, Takes: strings.TrimSpace(takes), Flags: map[string]description{}}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			takes, help := pflag.UnquoteUsage(flag)
+			help = shellOnly.ReplaceAllString(help, "")
 			d.Flags[keyword(flag.Name)] = description{Name: flag.Name, Help: progress.Respell(ctx, help), Takes: takes, Repeats: repeats(flag), Order: len(d.Flags)}
 		})
 		delete(d.Flags, "json")

@@ -11,8 +11,22 @@ import (
 // flagPattern matches a flag in the command's own messages, and in pflag's, which quote it.
 var flagPattern = regexp.MustCompile(`"(?:-\w, )?--[\w-]+"|` + quoted + `|\B(?:--[a-zA-Z][\w-]*(?:=false)?|-[NLo]\b)`)
 
+// arrayFile matches the path of a file that Python made of an array, in this call or for a network that remembers it.
+var arrayFile = regexp.MustCompile(`[^\s"]*[/\\]\.[0-9a-f]{16}\.(?:npy|csv)`)
+
+const arrayName = "<array>"
+
+// pythonPhrases replace the advice that only a command line can follow.
+var pythonPhrases = strings.NewReplacer(
+	arrayName+", which is neither here nor beside it; give that file's path", "an array, which it does not hold; give the same array",
+	"'evalgpu construct -o'", "result.model.save(path)",
+	"a report with --json", "a report from result.json",
+	"'evalgpu devices'", "evalgpu.devices()",
+)
+
 // respellForPython writes options and flags as keyword arguments.
 func (s speller) respellForPython(message string) string {
+	message = pythonPhrases.Replace(arrayFile.ReplaceAllString(message, arrayName))
 	message = s.respellOptions(message, ", ", func(name, value string) string {
 		if name == programFlag {
 			name = "target"

@@ -16,7 +16,12 @@ type Output struct {
 	// XLabel and YLabel name the axes of the panels, from the top down. Label names
 	// the series of an experiment, in their order. An empty entry keeps what is there.
 	XLabel, YLabel, Label []string
+
+	beforeSave func(*Figure) error
 }
+
+// BeforeSave has see called with the worded figure that the output is about to save.
+func BeforeSave(o *Output, see func(*Figure) error) { o.beforeSave = see }
 
 // Worded returns the figure with the output's words.
 func (o Output) Worded(f Figure) (Figure, error) {
@@ -63,6 +68,9 @@ func (o Output) renamed(label string, names []string) string {
 // Save writes the figure to the File, with the output's words.
 func (o Output) Save(f Figure) error {
 	f, err := o.Worded(f)
+	if err == nil && o.beforeSave != nil {
+		err = o.beforeSave(&f)
+	}
 	if err != nil {
 		return err
 	}

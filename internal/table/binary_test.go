@@ -68,6 +68,21 @@ func TestNPYHeadersThatNumPyReads(t *testing.T) {
 	wantError(t, strings.Replace(npyFile("<f8", "False", "(4,)", body), "'<f8'", "[('a'", 1), Options{}, "structured")
 }
 
+func TestNPYFieldsAreNamedColumns(t *testing.T) {
+	file := func(fields, shape string) string {
+		header := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': %s, }\n", fields, shape)
+		return "\x93NUMPY\x01\x00" + encode(little, uint16(len(header))) + header + encode(little, []float64{1, 2, 3, 4})
+	}
+	const fields = "('b', '<f8'), ('a', '<f8')"
+	wantValues(t, file(fields, "(2,)"), Options{Names: []string{"a", "b"}}, 2, 2, 1, 4, 3)
+	wantError(t, file(fields, "(2,)"), Options{Transpose: true}, "leave out")
+	wantError(t, file(fields, "(3,)"), Options{}, "cut short")
+	wantError(t, file(fields, "(1, 2)"), Options{}, "structured")
+	for _, other := range []string{"('a', '<i8')", "('a', '<f8', (1,))", "('', '|V8')", "('a', [('c', '<f8')])"} {
+		wantError(t, file("('b', '<f8'), "+other, "(2,)"), Options{}, "structured")
+	}
+}
+
 func TestNPYOfMoreAxes(t *testing.T) {
 	const twelve = "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b"
 	wantValues(t, npyFile("|u1", "False", "(3, 2, 2)", twelve), Options{Dim: 4}, 4, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)

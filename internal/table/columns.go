@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ func (s shape) pick(o Options) (picked []int, notes []string, err error) {
 		return nil, nil, err
 	}
 	notes = s.noteNames(o, picked)
-	if o.Labels > 0 {
+	if o.Labels > 0 && o.labelsLast() == 0 {
 		notes = append(notes, s.noteLabels(picked[len(picked)-o.Labels:]))
 	}
 	return picked, notes, nil
@@ -45,13 +46,20 @@ func (s shape) choose(o Options) (picked []int, err error) {
 	if usual == nil {
 		usual = span(0, s.columns)
 	}
+	known := span(s.columns-min(o.labelsLast(), s.columns), s.columns)
 	switch {
 	case picked != nil:
 		return picked, nil
 	case s.looksTransposed(o):
 		return nil, s.transposed(o)
+	case o.Names != nil && s.names != nil && len(known) > 0:
+		return s.match(o, known)
 	case o.Names != nil && s.names != nil:
 		return s.match(o, usual)
+	case len(known) == o.Labels && len(known) > 0:
+		return append(slices.DeleteFunc(slices.Clone(usual), func(i int) bool { return i >= known[0] }), known...), nil
+	case len(known) > 0:
+		return nil, fmt.Errorf("it has %s for each point, and must have %d", numeral.Plural(len(known), "label"), o.Labels)
 	case o.Labels == 1:
 		return s.labelLast(usual)
 	case o.Labels > 1:

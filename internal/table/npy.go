@@ -22,6 +22,7 @@ type array struct {
 	dtype   string
 	fortran bool
 	dims    []int
+	names   []string // of a structured array's fields, which are its last axis
 	body    []byte
 }
 
@@ -59,7 +60,8 @@ func readNPY(data []byte, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	picked, notes, err := shape{rows: rows.len(), columns: columns.len()}.pick(o)
+	s := shape{rows: rows.len(), columns: columns.len(), names: a.names}
+	picked, notes, err := s.pick(o)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func readNPY(data []byte, o Options) (*Table, error) {
 	if len(rows)+len(columns) > 2 {
 		notes = append(notes, fmt.Sprintf("The shape %v is read as %s of %d.", a.dims, numeral.Plural(rows.len(), "row"), columns.len()))
 	}
-	t.Notes = notes
+	t.Names, t.Notes = s.namesOf(picked), notes
 	return t, nil
 }
 
@@ -95,6 +97,8 @@ var (
 	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\dL\s,]*)\)`)
 	npyLength  = regexp.MustCompile(`\d+`)
+	npyField   = regexp.MustCompile(`\('(\w+)', '([^']+)'\)`)
+	npyFields  = regexp.MustCompile(`'descr': \[(?:` + npyField.String() + `(?:, )?)+\]`)
 )
 
 func splitNPY(data []byte) (a array, err error) {
@@ -117,14 +121,27 @@ func splitNPY(data []byte) (a array, err error) {
 	if descr == nil || fortran == nil || dims == nil {
 		return a, errNPYHeader
 	}
-	if descr[1] == "" {
-		return a, errors.New("it is a structured array; make it plain with numpy.lib.recfunctions.structured_to_unstructured")
-	}
 	a = array{dtype: descr[1], fortran: fortran[1] == "True", body: rest[size:]}
 	for _, digits := range npyLength.FindAllString(dims[1], -1) {
 		n, _ := strconv.Atoi(digits) // saturates
 		a.dims = append(a.dims, n)
 	}
+	if a.dtype == "" {
+		return a.withFields(header)
+	}
+	return a, nil
+}
+
+// withFields reads a vector of records as a matrix with named columns.
+func (a array) withFields(header string) (array, error) {
+	var dtypes []string
+	for _, field := range npyField.FindAllStringSubmatch(npyFields.FindString(header), -1) {
+		a.names, dtypes = append(a.names, field[1]), append(dtypes, field[2])
+	}
+	if len(slices.Compact(dtypes)) != 1 || len(a.dims) != 1 {
+		return a, errors.New("it is a structured array, and not a vector with plainly named fields of one type; make it plain with numpy.lib.recfunctions.structured_to_unstructured")
+	}
+	a.dtype, a.fortran, a.dims = dtypes[0], false, append(a.dims, len(a.names))
 	return a, nil
 }
 
@@ -165,6 +182,9 @@ func (a array) axes() axes {
 
 // matrix says which axes count the points, and which their coordinates.
 func (a array) matrix(o Options) (rows, columns axes, err error) {
+	if a.names != nil && o.Transpose {
+		return nil, nil, errors.New("its fields are the columns; leave out `Transpose`")
+	}
 	all := a.axes()
 	if len(all) > 2 {
 		all = slices.DeleteFunc(all, func(a axis) bool { return a.len == 1 })

@@ -45,6 +45,22 @@ type Options struct {
 	ctx      context.Context // of Read, or nil
 }
 
+type labelsKey struct{}
+
+// WithLabelsLast is for a caller that has joined points and labels itself. Under the context that it returns,
+// the last count columns of a table are its labels, whatever the names suggest. A count of 0 says nothing.
+func WithLabelsLast(ctx context.Context, count int) context.Context {
+	return context.WithValue(ctx, labelsKey{}, count)
+}
+
+// labelsLast returns that count, where it decides.
+func (o Options) labelsLast() (count int) {
+	if o.ctx != nil && o.Labels > 0 && o.Columns == nil {
+		count, _ = o.ctx.Value(labelsKey{}).(int)
+	}
+	return count
+}
+
 // reportRow is called for each row. Now and then it reports progress, and a cancelled context.
 func reportRow(ctx context.Context, stage string, row, rows int) error {
 	if ctx == nil || row%4096 != 0 {

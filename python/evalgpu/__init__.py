@@ -9,12 +9,15 @@ attributes of the result. dir(evalgpu) lists the functions, and help() gives eac
 
 from typing import TYPE_CHECKING
 
+from . import _commands
 from ._commands import Command, commands
 from ._link import Error
 from ._model import Model
 from ._result import Figure, Record, Result
 
 __all__ = ["Command", "Error", "Figure", "Model", "Record", "Result"]
+
+__version__: str = _commands.describe()["version"].removeprefix("v")
 
 globals().update(commands())
 

@@ -1,9 +1,10 @@
 """Private files, in which arrays and networks reach the command."""
 
+import csv
 import hashlib
 import io
-import math
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -33,16 +34,25 @@ def store(folder: Path, content: bytes, suffix: str) -> Path:
     path = folder / f".{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
+        write(path, content)
+    return path
+
+
+def write(path: Path, content: bytes) -> None:
+    """Writes a file whole or not at all."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    try:
         partial.write_bytes(content)
         partial.replace(path)
-    return path
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def as_array(value: Any) -> np.ndarray[Any, Any]:
     """Takes a tensor too, and turns a masked entry into NaN, which is refused later."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
+        value = value.double() if value.is_floating_point() else value  # NumPy has no bfloat16
     return np.ma.filled(value.astype(float), np.nan) if np.ma.is_masked(value) else np.asarray(value)
 
 
@@ -56,22 +66,63 @@ def as_floats(value: Any, what: str) -> Array:
         raise ValueError(f"{what} must be real numbers: {error}") from None
 
 
-def label_columns(value: object) -> int:
-    """Counts the columns of labels in a pair of arrays, and is 0 for anything else."""
-    if isinstance(value, tuple) and len(value) == 2 and all(getattr(part, "shape", None) for part in value):
-        return math.prod(value[1].shape[1:])
-    return 0
+def is_frame(value: Any) -> bool:
+    """Says whether the columns have names, which the command goes by. A row of a frame would lose its names, and is refused."""
+    if getattr(value, "ndim", 0) == 1 and hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys()):  # noqa: SIM118
+        raise ValueError("a series with named entries could be a row or a column; give a frame, such as frame.iloc[[0]] or series.to_frame()")
+    return any(isinstance(name, str) for name in getattr(value, "columns", ()))
+
+
+def as_pair(value: object) -> tuple[Any, Array] | None:
+    """Returns the points of a tuple of two, and its labels with a row for each. Two numbers are a point, and no pair."""
+    if not (isinstance(value, tuple) and len(value) == 2):
+        return None
+    points, labels = value[0] if hasattr(value[0], "columns") else as_floats(value[0], "points"), as_floats(value[1], "labels")
+    if not points.shape and not labels.shape:
+        return None
+    if points.shape[:1] != labels.shape[:1] or not labels.size:
+        raise ValueError(f"a tuple of two is (points, labels), with a row for each point; these have the shapes {points.shape} and {labels.shape}")
+    return points, labels.reshape(len(labels), -1)
 
 
 def table_file(value: Any) -> tuple[bytes, str]:
     """Returns the content and the suffix for an array, a data frame, or a pair of points and labels."""
-    if hasattr(value, "columns") and all(isinstance(name, str) for name in value.columns):
-        wide = value.astype({name: float for name, dtype in value.dtypes.items() if dtype.kind in "fb"})
-        return wide.to_csv(index=False).encode(), ".csv"
-    if label_columns(value):
-        if len(value[0]) != len(value[1]):
-            raise ValueError(f"there are {len(value[0])} points and {len(value[1])} labels")
-        value = np.column_stack([as_floats(part, "points and labels") for part in value])
+    pair = as_pair(value)
+    points, labels = pair or (value, None)
+    if is_frame(points):
+        columns = _columns(points)
+        if labels is not None:
+            columns += zip(_label_names(value[1], labels.shape[1]), labels.T, strict=True)
+        return _named(columns)
+    array = as_floats(points, "points")
+    return _npy(array if labels is None else np.column_stack([array.reshape(len(array), -1), labels]))
+
+
+def _npy(array: Any) -> tuple[bytes, str]:
     file = io.BytesIO()
-    np.save(file, as_floats(value, "points"))
+    np.save(file, array)
     return file.getvalue(), ".npy"
+
+
+def _columns(frame: Any) -> list[tuple[Any, Any]]:
+    if len(set(frame.columns)) < len(frame.columns):
+        raise ValueError(f"the frame's columns must have different names, and are {list(frame.columns)}")
+    return [(name, as_array(frame[name])) for name in frame.columns]
+
+
+def _label_names(labels: Any, count: int) -> list[Any]:
+    names = getattr(labels, "columns", [getattr(labels, "name", None)])
+    return list(names) if any(isinstance(name, str) for name in names) else [f"label{i + 1}" for i in range(count)]
+
+
+def _named(columns: list[tuple[Any, Any]]) -> tuple[bytes, str]:
+    """Writes a structured array where the command reads one, since CSV takes ten times as long."""
+    names = [str(name) for name, _ in columns]
+    arrays = [cells.astype(float if cells.dtype.kind in "biuf" else str) for _, cells in columns]
+    if len(set(names)) == len(names) and all(re.fullmatch(r"\w+", name, re.A) for name in names) and all(a.dtype == float for a in arrays):
+        return _npy(np.rec.fromarrays(arrays, dtype=[(name, float) for name in names]))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows(zip(*(array.tolist() for array in arrays), strict=True))
+    return text.getvalue().encode(), ".csv"

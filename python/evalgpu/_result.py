@@ -7,6 +7,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ._files import write
 from ._link import Array
 from ._model import Model
 
@@ -25,23 +28,31 @@ class Record(dict[str, Any]):
         def __getattr__(self, name: str) -> Any: ...
 
 
+def _as_point(value: Any) -> Any:
+    """JSON writes 1.0 as 1."""
+    return [float(item) if isinstance(item, int) else item for item in value] if isinstance(value, list) else value
+
+
 def _wrap(value: Any) -> Any:
     if isinstance(value, dict):
-        return Record({key: _wrap(item) for key, item in value.items()})
+        return Record({key: _wrap(_as_point(item) if key == "at" else item) for key, item in value.items()})
     return [_wrap(item) for item in value] if isinstance(value, list) else value
 
 
 class Figure:
     """A picture that the command drew. It shows in a notebook."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, others: Path) -> None:
+        """The folder others has it in the other formats."""
         self.content, self.suffix = path.read_bytes(), path.suffix.lower()
+        self._formats = {file.suffix: file.read_bytes() for file in others.glob("figure.*") if file != path} | {self.suffix: self.content}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes it in the format that it was drawn in."""
-        if Path(path).suffix.lower() != self.suffix:
-            raise ValueError(f"the figure is a {self.suffix} file; for another format, give the call plot={os.fspath(path)!r}")
-        Path(path).write_bytes(self.content)
+        """Writes a .png, .svg or .pdf file."""
+        content = self._formats.get(Path(path).suffix.lower())
+        if content is None:
+            raise ValueError(f"a figure's file ends in {' or '.join(sorted(self._formats))}, and {os.fspath(path)} does not")
+        write(Path(path), content)
 
     def _bundle(self) -> tuple[str, str]:
         return mimetypes.types_map[self.suffix], base64.b64encode(self.content).decode()
@@ -76,6 +87,12 @@ class Result:
             raise AttributeError(f"this result has no {name!r}; it has {', '.join(fields)}")
         return fields[name]
 
+    def _network(self) -> Model:
+        model = self._fields.get("model")
+        if not isinstance(model, Model):
+            raise ValueError("this result holds no network; give the network that it was about")
+        return model
+
     def __dir__(self) -> list[str]:
         return [*self._fields, *super().__dir__()]
 
@@ -91,10 +108,12 @@ class Result:
         """Returns a data frame, with nested keys as columns such as sup.lower.
 
         It has a row for each item of the list named key. By default that is rows, or else the first
-        list of objects. The result for a single network is one row.
+        list of objects. The result for a single network is one row, and that of predict has the outputs.
         """
         import pandas
 
+        if key is None and isinstance(outputs := self._fields.get("outputs"), np.ndarray):
+            return pandas.DataFrame(outputs, columns=[f"output{i + 1}" for i in range(outputs.shape[1])])
         lists = [name for name, value in self.json.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
         if key is None and "sup" not in self.json:
             key = "rows" if "rows" in self.json else next(iter(lists), None)

@@ -8,6 +8,8 @@ import numpy as np
 from ._files import as_array, as_floats
 from ._link import Array
 
+SEVERAL_OUTPUTS = "for a function with several outputs, give a table of its values, as in data=(x, f(x))"
+
 
 def name_of(function: object) -> str:
     """Returns the same name in every process, since an experiment's folder records it."""
@@ -24,7 +26,8 @@ def values_of(function: Callable[[Array], Any], name: str, x: Array) -> Array:
         raise ValueError(f"{name} returned no array {where}: {error}") from None
     if returned is None or y.shape not in ((len(x),), (len(x), 1)):
         got = "None" if returned is None else f"the shape {list(y.shape)}"
-        raise ValueError(f"{name} returned {got} {where}; it must return one value for each row, as x[:, 0] ** 2 does")
+        several = f"; {SEVERAL_OUTPUTS}" if y.ndim == 2 and len(x) in y.shape else ""
+        raise ValueError(f"{name} returned {got} {where}; it must return one value for each row, as x[:, 0] ** 2 does{several}")
     y = y.reshape(-1)
     if y.dtype.kind == "c":
         i = int(np.argmax(y.imag != 0))

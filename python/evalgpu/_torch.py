@@ -1,17 +1,24 @@
 """PyTorch modules, to and from networks. PyTorch is imported only when one is at hand."""
 
+import contextlib
+import io
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ._files import as_floats
 from ._link import Array
 
 # As many float64 entries fill 2 GiB.
 _MAX_DENSE = 1 << 28
+
+_ROWS = 37
 
 _READS = {"__bool__", "__float__", "__int__", "__index__", "__array__", "data", "item", "tolist", "numpy", "equal", "allclose"}
 
@@ -69,30 +76,85 @@ def _example(module: Any, inputs: int | None) -> Any:
     ) from failures[0]
 
 
-def export(module: Any, inputs: int | None, path: Path) -> None:
-    """Writes the module as ONNX, step for step. The command decides whether it is piecewise linear."""
-    module = getattr(module, "_orig_mod", module)  # from inside torch.compile
-    evaluated(module, lambda: _export(module, _example(module, inputs), path))
+def export(module: Any, inputs: int | None) -> bytes:
+    """Returns the module as ONNX, step for step. The command decides whether it is piecewise linear."""
+    import torch
+
+    module = _uncompiled(module)
+    with torch.random.fork_rng(devices=[]):
+        return bytes(evaluated(module, lambda: _export(module, _example(module, inputs))))
 
 
-def _export(module: Any, example: Any, path: Path) -> None:
+def _uncompiled(module: Any) -> Any:
+    return getattr(module, "_orig_mod", module)  # from inside torch.compile
+
+
+def _export(module: Any, example: Any) -> bytes:
+    from unittest import mock
+
     import torch
 
     _refuse_branches(module, example)
-    with warnings.catch_warnings(), _exact_constants():
+    file = io.BytesIO()
+    quiet = mock.patch.object(torch._C, "_jit_onnx_log", create=True)  # or a failure prints the whole graph
+    with warnings.catch_warnings(), _exact_constants(), quiet:
         warnings.simplefilter("ignore")
         try:
             torch.onnx.export(
                 module,
                 (example,),
-                str(path),
+                file,
                 dynamo=False,  # which takes milliseconds, where the other takes seconds
                 do_constant_folding=False,  # which would round
                 input_names=["x"],
                 dynamic_axes={"x": {0: "points"}},
             )
-        except torch.onnx.errors.UnsupportedOperatorError as error:
-            raise ValueError(f"the module is not a piecewise linear network: {error}") from None
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            why = str(error).strip().split("\n")[0] or f"{type(error).__name__} in {place.name}"
+            raise ValueError(f"PyTorch could not export the module to ONNX, through which it is read: {why}") from None
+    return file.getvalue()
+
+
+def refuse_difference(module: Any, network: Callable[[Array], Array], inputs: int) -> None:
+    """Compares the two on a batch of another size than the trace's, which may have kept its own size or order.
+
+    Their rounding differs, by as much as the module is ill-conditioned. So the tolerance is how far the
+    module's outputs move when the result of each of its steps is disturbed by far more than rounding.
+    """
+    import torch
+
+    module, random = _uncompiled(module), np.random.default_rng(0)
+    x = torch.as_tensor(random.uniform(-0.5, 1, (_ROWS, inputs)) * np.geomspace(0.5, 16, _ROWS)[:, None], **_like(module))
+
+    def disturbed(y: Any) -> Any:
+        size = torch.finfo(y.dtype).eps ** (2 / 3)
+        return y * torch.as_tensor(1 + size * random.uniform(-1, 1, tuple(y.shape)), dtype=y.dtype, device=y.device)
+
+    class Disturbing(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __torch_function__(self, function: Any, _: Any, args: Any = (), keywords: Any = None) -> Any:
+            y = function(*args, **(keywords or {}))
+            is_new = torch.is_tensor(y) and y.is_floating_point() and y._base is None and not any(y is arg for arg in args)
+            return disturbed(y) if is_new else y
+
+    def outputs(points: Any, mode: Any = None) -> Array:
+        with torch.random.fork_rng(devices=[]), mode or contextlib.nullcontext():
+            y = evaluated(module, lambda: module(points))
+        while not torch.is_tensor(y):
+            y = next(iter(y.values() if isinstance(y, dict) else y))
+        return as_floats(y, "the module's outputs").reshape(got.shape)
+
+    got = network(as_floats(x, "points")).reshape(_ROWS, -1)
+    advice = "so it is not one fixed network; its forward must treat each point alone, whatever their number"
+    try:
+        others = np.array([outputs(disturbed(x), Disturbing()) for _ in range(3)])
+        want = outputs(x.clone())  # last, since a layer may keep the weights that it computes
+    except (RuntimeError, IndexError, ValueError, AssertionError) as error:
+        raise ValueError(f"the module fails on {_ROWS} points ({error}), {advice}") from error
+    with np.errstate(invalid="ignore"):  # where the module overflows, nothing can be told
+        gap, moved = abs(got - want).max(axis=0), abs(others - want).max(axis=(0, 1))
+        if (gap > 4 * (moved + torch.finfo(x.dtype).eps * abs(want).max(axis=0))).any():
+            raise ValueError(f"on {_ROWS} points the module differs by {gap.max():.3g} from the network that it exports, {advice}")
 
 
 def _refuse_branches(module: Any, example: Any) -> None:

@@ -1,5 +1,6 @@
 """What needs SciPy, PyTorch, pandas or Jupyter."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas
 import scipy.special
 import torch
-from test_numpy import Case, product
+from test_numpy import Case, product, timeless
 from torch import nn
 
 import evalgpu
@@ -79,6 +80,47 @@ class Extras(Case):
         module = Prepared(lambda x: x[:, 1:2] - x[:, :1], 1)
         self.assertEqual(evalgpu.Model(module).inputs, 2)
         self.assertEqual(evalgpu.Model(module, inputs=3).inputs, 3)
+        features = Prepared(lambda x: torch.stack([x[:, 0], x[:, 1].relu(), x[:, 0] - x[:, 1]], 1), 3)
+        for call in lambda: evalgpu.Model(features)(self.points), lambda: evalgpu.eval(features, target="x*y", on="[0,1]^2"):
+            with self.refuses("taken to have 3 inputs, and evalgpu.Model(module, inputs=...)"):
+                call()
+
+    def test_a_module_that_depends_on_its_batch_is_refused(self) -> None:
+        for i, prepare in enumerate([lambda x: x / len(x), lambda x: x / x.shape[0], lambda x: x.flip(0), lambda x: x - x[0]]):
+            for dtype in torch.float32, torch.float64:
+                with self.subTest(i, dtype=dtype), self.assertRaisesRegex(ValueError, "each point alone|cannot be read"):
+                    evalgpu.Model(Prepared(prepare, 2).to(dtype), inputs=2)
+
+    def test_rounding_is_not_taken_for_that(self) -> None:
+        constructed = evalgpu.construct(target="franke", N=4, L=3).model
+        wide = nn.Sequential(nn.Linear(2, 2000), nn.ReLU(inplace=True), nn.Linear(2000, 1))
+        for module in constructed.to_torch(), constructed.to_torch().float(), Prepared(lambda x: x + 1e8 - 1e8, 2), wide:
+            random, weights = torch.get_rng_state(), [weight.clone() for weight in module.parameters()]
+            self.assertEqual(evalgpu.Model(module).inputs, 2)
+            self.assertTrue(torch.equal(random, torch.get_rng_state()) and all(map(torch.equal, weights, module.parameters())))
+
+    def test_a_failed_export_says_so_and_prints_nothing(self) -> None:
+        for layer in nn.BatchNorm1d(2, track_running_stats=False), nn.utils.parametrizations.spectral_norm(nn.Linear(2, 2)):
+            with open(self.folder / "printed", "wb") as printed:
+                stdout = os.dup(1)
+                os.dup2(printed.fileno(), 1)
+                try:
+                    with self.assertRaisesRegex(ValueError, r"^PyTorch could not export the module .*: \w.*$"):
+                        evalgpu.Model(Prepared(layer, 2))
+                finally:
+                    os.dup2(stdout, 1)
+                    os.close(stdout)
+            self.assertEqual((self.folder / "printed").read_bytes(), b"")
+
+    def test_a_saved_module_keeps_its_own_size_and_bracket(self) -> None:
+        model = evalgpu.Model(Residual(nn.LeakyReLU()))
+        model.save(self.folder / "n.onnx")
+        want, got = (evalgpu.eval(network, target="x*y", samples=1e3, device=torch.device("cpu")) for network in (model, self.folder / "n.onnx"))
+        self.assertEqual(timeless(got.json), timeless(want.json))
+        self.assertEqual(got.model_size.width, 6)
+        self.assertEqual(model(torch.tensor([0.5, 0.25], dtype=torch.bfloat16)), model([0.5, 0.25]))
+        with self.refuses("target=lambda x:"):
+            evalgpu.eval(model, target=Residual(nn.Tanh()))
 
     def test_several_outputs_labels_and_distances(self) -> None:
         module = Residual(nn.ReLU(), outputs=2).double().eval()
@@ -114,6 +156,30 @@ class Extras(Case):
         trained = evalgpu.train(data=table, columns=["mass", "speed", "drag"], hidden=4, steps=20)
         self.assertEqual(len(trained.to_pandas()), 1)
         np.testing.assert_array_equal(evalgpu.predict(trained, table).outputs[:, 0], trained.model(table[["mass", "speed"]].to_numpy()))
+
+    def test_columns_go_by_name_everywhere(self) -> None:
+        frame = pandas.DataFrame({"y": self.points[:20, 1], "x": self.points[:20, 0]}, index=range(40, 20, -1))
+        u = (frame.y + 3 * frame.x).round(6).rename("u")
+        for table in frame.assign(u=u), (frame, u), (frame, u.tolist()):
+            model = evalgpu.memorize(table).model
+            predicted = evalgpu.predict(model, frame).to_pandas().output1
+            for got in predicted, model(frame), model(frame[["x", "y"]].assign(note="text")), model(self.points[:20]):
+                np.testing.assert_allclose(got, u, rtol=0, atol=1e-9)
+        odd = frame.set_axis(["höhe, in m", "Unnamed: 0"], axis=1).assign(x=frame.x)
+        np.testing.assert_allclose(evalgpu.memorize((odd, u)).model(odd[["x", "höhe, in m"]]), u, rtol=0, atol=1e-9)
+        with self.refuses("a row or a column"):
+            model(frame.iloc[0])
+
+    def test_a_pairs_labels_are_the_labels_whatever_the_names(self) -> None:
+        frame = pandas.DataFrame({"target": self.points[:20, 1], "label": self.points[:20, 0]})
+        u = pandas.Series(np.arange(20), name="index")
+        np.testing.assert_allclose(evalgpu.memorize((frame, u)).model(frame), u, rtol=0, atol=1e-9)
+        model = evalgpu.memorize((frame, u.rename("u"))).model
+        self.assertAlmostEqual(evalgpu.eval(model, data=(frame.assign(u=u), u.to_numpy() + 0.5)).data.max, 0.5, 9)
+        labels = pandas.DataFrame({"a": u, "b": -u})
+        trained = evalgpu.train(data=(frame, labels), hidden=2, steps=1)
+        want = np.abs(trained.model(frame) - labels.to_numpy()).max()
+        self.assertAlmostEqual(evalgpu.eval(trained, data=(frame[["label", "target"]], labels[["b", "a"]])).data.max, want, 9)
 
     def test_the_notebook_ends_with_its_figure(self) -> None:
         notebook = nbformat.read(Path(__file__).parents[1] / "example.ipynb", as_version=4)

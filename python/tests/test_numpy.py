@@ -1,7 +1,9 @@
 """What needs only NumPy. The command line is the reference."""
 
+import contextlib
 import datetime
 import inspect
+import io
 import json
 import os
 import pickle
@@ -63,6 +65,7 @@ class Commands(Case):
         report = evalgpu.eval(target=target, N=16, L=8)
         self.assertEqual(timeless(report.json), timeless(json.loads(command("eval", "--target", target, "-N", 16, "-L", 8, "--json"))))
         self.assertLessEqual(report.sup.lower, report.sup.upper)
+        self.assertEqual(repr(evalgpu.eval(report, target="9*x1", on="[0,1]x[0,0.001]", prove=False, samples=100).sup.at[0]), "1.0")
         x, y = report.sup.at
         self.assertAlmostEqual(abs(report.model(report.sup.at) - np.sin(2 * np.pi * x) * np.cos(np.pi * y)), report.sup.lower, 9)
 
@@ -84,7 +87,7 @@ class Commands(Case):
         labels = np.round(product(self.points), 3)
         table = evalgpu.memorize((self.points, labels))
         np.testing.assert_allclose(table.model(self.points), labels, rtol=0, atol=1e-9)
-        with self.refuses("one label for each point"):
+        with self.refuses("it has 2 labels for each point, and must have 1"):
             evalgpu.memorize((self.points, self.points))
         trained = evalgpu.train(data=(self.points, labels), hidden=[8, 8], steps=50)
         self.assertAlmostEqual(trained.training.fit.max, np.abs(trained.model(self.points) - labels).max(), 5)
@@ -114,8 +117,15 @@ class Commands(Case):
         assert report.figure is not None
         self.assertEqual(report.figure._repr_mimebundle_(), {"image/svg+xml": (self.folder / "e.svg").read_bytes().decode()})
         self.assertIn("x&lt;0.5", str(report._repr_html_()))
-        with self.refuses("plot="):
-            report.figure.save(self.folder / "e.pdf")
+        swept = evalgpu.sweep(target="x^2", N=[2, 3], L=1, samples=100, title="a title")
+        for figure in report.figure, swept.figure:
+            assert figure is not None
+            for name, start in {"f.pdf": b"%PDF", "f.PNG": b"\x89PNG", "f.svg": b"<?xml"}.items():
+                figure.save(self.folder / name)
+                self.assertTrue((self.folder / name).read_bytes().startswith(start))
+        self.assertIn(b"a title", (self.folder / "f.svg").read_bytes())
+        with self.refuses(".pdf or .png or .svg"):
+            report.figure.save(self.folder / "e.jpg")
 
     def test_bad_input_is_named_in_pythons_spelling(self) -> None:
         cases: list[tuple[str, dict[str, Any]]] = [
@@ -123,7 +133,9 @@ class Commands(Case):
             ('such as on="[0,1]^3"', {"target": "x3", "on": "[0,1]", **SMALL}),
             ("parts= needs a folder for the results; name one with out=", {"target": "x", "parts": 2, **SMALL}),
             ('invalid argument "0.5" for samples=', {"target": "x", "samples": 0.5}),
-            ("did you mean 'samples'", {"sample": 5}),
+            ("a report from result.json", {"target": "x", "out": self.folder / "a.safetensors", **SMALL}),
+            ("data=(x, f(x))", {"target": [product, product]}),
+            ("data=(x, f(x))", {"target": lambda x: x, "on": "[0,1]^2", **SMALL}),
             ("a box or points", {"target": "x", "on": [0, 1]}),
             ("real numbers", {"target": "x", "on": np.array([1j])}),
             ("N= cannot take", {"target": "x", "N": {}}),
@@ -132,6 +144,55 @@ class Commands(Case):
         for text, keywords in cases:
             with self.subTest(text), self.refuses(text):
                 evalgpu.eval(**keywords)
+
+    def test_slips_name_the_way_out(self) -> None:
+        built = evalgpu.construct(target="x*y", N=2, L=1)
+        cases: list[tuple[str, Any, list[Any]]] = [
+            ("as target=", evalgpu.construct, [np.sin]),
+            ("as target=", evalgpu.eval, [np.sin]),
+            ("as target=", evalgpu.eval, ["0.5*sin(x)"]),
+            ("missing.onnx", evalgpu.eval, ["missing.onnx"]),
+            ("memorize((points, labels))", evalgpu.memorize, [self.points, product(self.points)]),
+            ("shapes (200, 2) and (2,)", evalgpu.memorize, [(self.points, [1, 2])]),
+            ("no labels are taken here", evalgpu.predict, [built, ([0, 1], [1, 0])]),
+            ("run it with out=", evalgpu.report, [built]),
+            ("make the module first", evalgpu.Model, [{"weight": 1}]),
+            ("holds no network", evalgpu.Model, [evalgpu.devices()]),
+        ]
+        for text, call, args in cases:
+            with self.subTest(text), self.refuses(text):
+                call(*args)
+        with self.assertRaisesRegex(TypeError, "did you mean 'samples'"):
+            evalgpu.eval(sample=5)
+
+    def test_the_help_is_pythons(self) -> None:
+        self.assertIn(evalgpu.__version__, command("--version"))
+        self.assertIn("callable", str(evalgpu.eval.__doc__))
+        for call in evalgpu.eval, evalgpu.predict:
+            self.assertNotRegex(" ".join(str(call.__doc__).split()), "exit status|standard output| -- ")
+
+    def test_a_tuple_of_two_is_points_and_labels(self) -> None:
+        x, y = [0.1, 0.2, 0.4, 0.7], [1, 2, 3, 4]
+        for pair in (x, y), (np.array(x), y), ([[point] for point in x], np.array(y)), (tuple(x), range(1, 5)):
+            with contextlib.redirect_stderr(io.StringIO()) as notices:
+                np.testing.assert_allclose(evalgpu.memorize(pair).model(x), y, rtol=0, atol=1e-9)
+            self.assertEqual(notices.getvalue(), "")
+        self.assertEqual(evalgpu.train(data=(x, y), hidden=8, steps=1, precision=np.float32).model.inputs, 1)
+        model = evalgpu.train(data=(self.points, self.points), hidden=2, steps=1).model
+        self.assertEqual(evalgpu.predict(model, (0.5, 0.25)).outputs.tolist(), [model([0.5, 0.25]).tolist()])
+        with self.refuses("1 label for each point, and must have 2"):
+            evalgpu.eval(model, data=(self.points[:, [0, 1, 1]], self.points[:, 0]))
+
+    def test_an_array_has_no_path(self) -> None:
+        built = evalgpu.construct(target="x*y", on=self.points, method="smooth", N=4, L=2)
+        report = evalgpu.eval(evalgpu.Model(built), plot=self.folder / "e.svg")
+        self.assertEqual(report.set, "<array>")
+        self.assertNotIn(".npy", f"{built.json} {report} {report.json} {(self.folder / 'e.svg').read_bytes()!r}")
+        later = pickle.loads(pickle.dumps(built.model))
+        del built
+        with self.refuses("the points of an array, which it does not hold; give the same array with on="):
+            evalgpu.eval(later)
+        self.assertEqual(evalgpu.eval(later, on=self.points).sup.at, report.sup.at)
 
     def test_a_failure_keeps_its_result(self) -> None:
         with self.assertRaisesRegex(evalgpu.Error, "diverged") as caught:
@@ -255,6 +316,11 @@ class Models(Case):
             got = list(pool.map(lambda i: models[i // 3 % 20](self.points[i]), range(120)))
         np.testing.assert_array_equal(got, want[:120])
         self.assertLessEqual(sum(bool(model._server and model._server()) for model in models), 16)
+
+    def test_a_process_that_is_killed_leaves_no_files(self) -> None:
+        script = "import os, pickle, sys; model = pickle.load(sys.stdin.buffer); model([0, 0]); os._exit(0)"
+        subprocess.run([sys.executable, "-c", script], input=pickle.dumps(self.model), env={**os.environ, "TMPDIR": str(self.folder)}, check=True)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_file_that_is_no_network(self) -> None:
         (self.folder / "n.onnx").write_text("a,b\n")
