@@ -64,6 +64,18 @@ func (b Box) Sample(n int64, seed uint64) Points { return sampleChart(b, n, seed
 // Pieces returns the box as one piece, which halves its axes in turn.
 func (b Box) Pieces() []Piece { return []Piece{&boxPiece{box: b}} }
 
+// Corners returns all those of a box of up to 8 axes, and 256 of a larger one.
+func (b Box) Corners() [][]float64 {
+	const free = 8
+	corners := make([][]float64, 1<<min(len(b), free))
+	for i := range corners {
+		for a, side := range b {
+			corners[i] = append(corners[i], [2]float64{side.Lo, side.Hi}[i>>(a%free)&1])
+		}
+	}
+	return corners
+}
+
 // Centre returns the middle of the box.
 func (b Box) Centre() []float64 {
 	x := make([]float64, len(b))

@@ -100,16 +100,8 @@ func (p Problem) check(ctx context.Context, x []float64) error {
 	return err
 }
 
-// checkCorners tries all the corners of a box of up to 8 axes, and 256 of a larger one.
 func (p Problem) checkCorners(ctx context.Context, box domain.Box) error {
-	const free = 8
-	var x []float64
-	for corner := range 1 << min(len(box), free) {
-		for a, side := range box {
-			x = append(x, [2]float64{side.Lo, side.Hi}[corner>>(a%free)&1])
-		}
-	}
-	return p.check(ctx, x)
+	return p.check(ctx, slices.Concat(box.Corners()...))
 }
 
 // A poleSearch follows the pieces on which a formula's enclosure is infinite.

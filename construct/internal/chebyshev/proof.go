@@ -79,7 +79,22 @@ func (p proof) prover(_ context.Context, target *formula.Formula) (*classical.Pr
 		}
 	}
 	perBox := 1<<14 + 4*volume(p.coefficients.shape) + 512*grid
-	return &classical.Prover{Upper: p.upper, Gap: min(0.1*float64(len(p.box)*len(p.box)), 1), Patience: max(4, int(work/perBox))}, nil
+	return &classical.Prover{Upper: p.upper, Gap: min(0.1*float64(len(p.box)*len(p.box)), 1), Patience: max(4, int(work/perBox)), Floor: p.floor()}, nil
+}
+
+// floor is about what rounding adds to the bound on a small box.
+func (p *proof) floor() float64 {
+	const margin = 1.25
+	points, lebesgue := make([][]float64, len(p.box)), margin
+	for axis, side := range p.box {
+		points[axis] = rootsOf(side, 2)
+		lebesgue *= lebesgueConstant(min(len(p.mass[axis]), usualOrder/2))
+	}
+	_, uncertainty := p.errors(p.box, points, p.target.Enclose)
+	if !(uncertainty <= p.goal) { // a root is at a kink, or where the target is undefined
+		uncertainty = p.rounding
+	}
+	return lebesgue * uncertainty
 }
 
 func (p *proof) upper(box domain.Box) (float64, []float64) {

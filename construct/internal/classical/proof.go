@@ -26,6 +26,8 @@ type Prover struct {
 	// Gap is how far the bound may stay above the worst error seen. After Patience splits it is a factor of 3.
 	Gap      float64
 	Patience int
+	// Floor is about the least bound that splitting can give.
+	Floor float64
 }
 
 // sampleOf has the points that are tried before a proof, or in its place.
@@ -41,20 +43,12 @@ func sampleOf(ctx context.Context, r *sizing.Request) (piecewise.Sample, error) 
 	return piecewise.NewSample(ctx, r.Problem, slices.Concat(f.Probes.Points, Corners(r.Problem.Set), piecewise.Evenly(r.Problem.Set, count, 2)))
 }
 
-// Corners returns those of a set's box that are in the set, up to 256 of them. A sample misses them, and a polynomial is often worst there.
-func Corners(set domain.Set) (corners [][]float64) {
-	solid, isSolid := set.(domain.Solid)
-	box := set.Bounds()
-	for i := 0; isSolid && i < 1<<min(len(box), 8); i++ {
-		x := make([]float64, len(box))
-		for axis, side := range box {
-			x[axis] = [2]float64{side.Lo, side.Hi}[i>>(axis%8)&1]
-		}
-		if solid.Contains(x) {
-			corners = append(corners, x)
-		}
+// Corners returns those of a set's box that are in the set. A sample misses them, and a polynomial is often worst there.
+func Corners(set domain.Set) [][]float64 {
+	if solid, ok := set.(domain.Solid); ok {
+		return slices.DeleteFunc(set.Bounds().Corners(), func(x []float64) bool { return !solid.Contains(x) })
 	}
-	return corners
+	return nil
 }
 
 // bound completes the record, and returns the proved error. If there can be no proof, or a
@@ -92,7 +86,7 @@ func (s *series) bound(ctx context.Context, a *Approximant, wanted float64) (flo
 	if p.Prover, err = a.Prover(ctx, target); err != nil {
 		return 0, err
 	}
-	search := bound.Search{Gap: p.Gap, Floor: max(a.Drift/8, s.Floor()/2), Splits: endurance * p.Patience, Patience: p.Patience, WideGap: wideGap, Wanted: wanted - a.Drift}
+	search := bound.Search{Gap: p.Gap, Floor: max(a.Drift/8, s.Floor()/2, p.Floor), Splits: endurance * p.Patience, Patience: p.Patience, WideGap: wideGap, Wanted: wanted - a.Drift}
 	for _, w := range witnesses {
 		search.See(w)
 	}

@@ -39,7 +39,7 @@ type Approximant struct {
 	At func(x []float64) float64
 	// Drift is a proved bound on the network's distance from the function, on the set.
 	Drift float64
-	// Network may go by the shape to trade width for depth. It computes the same function for all.
+	// Network may go by the shape to trade width for depth. The Drift holds for all.
 	Network func(ctx context.Context, within method.Shape) (*network.Network, []guarantee.Stage, error)
 	// Prover prepares the proof of the function's distance from the target. It is nil if the function is the target.
 	Prover func(ctx context.Context, target *formula.Formula) (*Prover, error)
@@ -143,16 +143,29 @@ func (s *series) layOut(ctx context.Context, k int, within method.Shape) (*netwo
 	return s.network(ctx, a, within)
 }
 
+// network asks for a shallower layout for as long as only the layers that bound the weights exceed the depth.
 func (s *series) network(ctx context.Context, a *Approximant, within method.Shape) (*network.Network, error) {
-	net, stages, err := a.Network(ctx, within)
-	a.Record.Stages = stages
-	if err == nil {
-		net, err = method.Conform(&a.Record, net, s.request.Options)
+	for asked := within; ; {
+		net, stages, err := a.Network(ctx, asked)
+		if err != nil {
+			return nil, err
+		}
+		record, before := a.Record, method.ShapeOf(net.Size())
+		record.Stages = stages
+		if !asked.Holds(before) {
+			return nil, method.ErrNoLayout
+		}
+		if net, err = method.Conform(&record, net, s.request.Options); err != nil {
+			return nil, err
+		}
+		if within.Holds(method.ShapeOf(net.Size())) {
+			a.Record = record
+			return net, nil
+		}
+		if asked.Depth = before.Depth - 1; asked.Depth < 1 {
+			return nil, method.ErrNoLayout
+		}
 	}
-	if err == nil && !within.Holds(method.ShapeOf(net.Size())) {
-		err = method.ErrNoLayout
-	}
-	return net, err
 }
 
 // Build spares the proof of a network that does not fit, and the network of a proof that falls short.
@@ -183,6 +196,10 @@ func (s *series) Build(ctx context.Context, k int, within method.Shape) (*sizing
 		g.Spec, g.Problem = p.Spec, p.Fingerprint()
 		if !domain.IsBox(p.Set) && g.Kind != guarantee.Exact {
 			method.Note(g, "Nothing is promised off the set.")
+		}
+		if s.request.Ramp != 0 || s.request.WordBits != 0 || s.request.Smoothness != 0 && g.Smoothness == 0 {
+			method.Note(g, "The %s method has no ramps and no words%s, so what was asked of those has no effect.",
+				g.Kind, map[bool]string{true: ", and takes no smoothness"}[g.Smoothness == 0])
 		}
 		return method.Seal(g, net)
 	}

@@ -128,6 +128,7 @@ func Mean(terms []Term) formula.Interval {
 	if len(terms) == 0 || slices.ContainsFunc(terms, func(t Term) bool { return !t.Error.IsFinite() }) {
 		return interval.Entire()
 	}
+	terms = slices.Clone(terms)
 	hi := largestMean(terms)
 	for i := range terms {
 		terms[i].Error = terms[i].Error.Neg()

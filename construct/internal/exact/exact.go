@@ -9,12 +9,14 @@ import (
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/internal/classical"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
+	"github.com/evalgpu/evalgpu/construct/internal/piecewise"
 	"github.com/evalgpu/evalgpu/construct/internal/sizing"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/dyadic"
 	"github.com/evalgpu/evalgpu/internal/interval"
+	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )
@@ -22,7 +24,7 @@ import (
 // Method is this construction's line in the table of methods.
 var Method = sizing.Method{
 	Kind: guarantee.Exact, Series: newSeries, Order: math.Inf(1), Specialized: true,
-	Limit: "the formula's factors are rounded to float64",
+	Limit: "float64 rounds the formula's factors, or its large terms cancel",
 }
 
 func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) {
@@ -41,6 +43,7 @@ func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 	if err != nil {
 		return nil, err
 	}
+	drift += cancellation(net, r.Problem.Set)
 	return classical.Series(ctx, r, classical.Rungs{Parts: 1, LeastShare: 1}, only{&classical.Approximant{
 		Record:  guarantee.Record{Kind: guarantee.Exact, Theorem: guarantee.Theorem{Name: "The formula itself"}, Cells: int64(len(parts) - 1)},
 		Drift:   drift,
@@ -71,6 +74,24 @@ func write(parts []formula.Part, box domain.Box) (*network.Network, float64, err
 	}
 	net, err := c.Finish(sum)
 	return net, drifts[len(drifts)-1].Hi, err
+}
+
+// cancellation is a margin for what float64 loses of the network's output at some points of a set, as it
+// does of 1e20 − relu(1e20 − x). It is 0 if that is the usual rounding, which no bound counts.
+func cancellation(net *network.Network, set domain.Set) float64 {
+	const work, usual, margin = 1 << 18, 0x1p-46, 4
+	lost, largest := 0.0, 0.0
+	for _, x := range piecewise.Evenly(set, int64(min(256, 8+work/(1+net.Size().Nonzeros))), 0) {
+		y := reference.Exact(net, x)[0].Float64()
+		lost, largest = max(lost, math.Abs(reference.Float64(net, x)[0]-y)), max(largest, math.Abs(y))
+	}
+	switch {
+	case math.IsNaN(lost):
+		return math.Inf(1)
+	case lost <= usual*largest:
+		return 0
+	}
+	return margin * lost
 }
 
 // rounded returns the nearest float64, an enclosure of r, and one of their distance.

@@ -109,13 +109,14 @@ func Suggest(ctx context.Context, refused error, p problem.Problem, o method.Opt
 	if o.Error == 0 || checkSize(o) != nil {
 		return refused
 	}
+	without := map[bool]string{true: " without `Smoothness`"}[o.Smoothness != 0]
 	o.Smoothness = 0
 	r := newRequest(ctx, p, o, false)
 	families, err := r.families(ctx, others)
 	if err != nil {
 		return cmp.Or(ctx.Err(), refused)
 	}
-	name := func(f family) string { return fmt.Sprintf("`Method: %q`", f.Kind) }
+	name := func(f family) string { return fmt.Sprintf("`Method: %q`%s", f.Kind, without) }
 	jump := findJump(p)
 	small := r.brackets(families, jump, quick)
 	if found, _ := r.smallest(ctx, small); found != nil {

@@ -56,13 +56,14 @@ func (f family) build(ctx context.Context, k int, within method.Shape) (*candida
 
 // Build returns the best network of the given methods for an error or a budget. For N and L there is one method.
 func Build(ctx context.Context, p problem.Problem, o method.Options, methods ...Method) (*method.Result, error) {
+	byParameters, sized := o.N != 0 || o.L != 0, o.Error != 0 || o.Width != 0 || o.Depth != 0
+	if len(methods) == 1 && methods[0].isClassical() && (byParameters || !sized) {
+		return nil, refusal.Errorf("the %s method has no N and L; size it as in `Error: 1e-4`, or `Width: 512, Depth: 40`", methods[0].Kind)
+	}
 	if err := checkSize(o); err != nil {
 		return nil, err
 	}
-	if o.N != 0 || o.L != 0 {
-		if methods[0].isClassical() {
-			return nil, refusal.Errorf("the %s method has no N and L; size it with `Error`, or with `Width` and `Depth`", methods[0].Kind)
-		}
+	if byParameters {
 		return methods[0].Build(ctx, p, o)
 	}
 	r := newRequest(ctx, p, o, len(methods) == 1)
@@ -107,8 +108,8 @@ func (r *Request) families(ctx context.Context, methods []Method) (families []fa
 		}
 	}
 	if families == nil && !isFormula {
-		return nil, cmp.Or(passedOver, refusal.Errorf("the papers' networks are sized by their proved errors, and only a formula has them; "+
-			"give `N` and `L`, or use `Method: Chebyshev` or `Method: Interpolation`, which a sample can size"))
+		return nil, cmp.Or(passedOver, refusal.Errorf("that method is sized by its proved error, and only a formula has one; "+
+			"use `Method: Chebyshev` or `Method: Interpolation`, which a sample can size, or `Method: Continuous` with `N` and `L`"))
 	}
 	return families, nil
 }

@@ -92,7 +92,7 @@ func TrialOf(r *method.Result, err error) (*Trial, error) {
 	}
 	bound := cmp.Or(r.Guarantee.UpperOffRamps, r.Guarantee.Upper)
 	if bound == nil {
-		return nil, refusal.Errorf("sizing a network needs proved errors, and this target has none; give `N` and `L`. %s", r.Guarantee.WhyUnproved)
+		return nil, refusal.Errorf("sizing a network needs proved errors, and this target has none. %s Give `N` and `L`, or guard with room to spare, as in x > 1e-300 ? x*log(x) : 0", r.Guarantee.WhyUnproved)
 	}
 	finish := func(context.Context) (*method.Result, error) { return r, nil }
 	return &Trial{K: r.Guarantee.Grid.K, Nonzeros: r.Network.Size().Nonzeros, Bound: *bound, Finish: finish}, nil

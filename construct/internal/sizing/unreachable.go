@@ -84,7 +84,7 @@ func (r *Request) unreachable(ctx context.Context, jump jump, brackets []*bracke
 		why = b.Limit
 	case b.Advice != "":
 		advice = ", and " + b.Advice + " may reach more"
-	case len(brackets) == 1 && !b.isClassical():
+	case len(brackets) == 1 && (b.Order == 0 || !b.isClassical()):
 		advice = ", and another smoothness may reach more"
 	}
 	return refusal.Errorf("an error of %g is out of reach, since %s; `Error: %s` would work%s", wanted, why, roundedUp(room*max(least, jump.height, wanted)), advice)

@@ -22,7 +22,7 @@ import (
 )
 
 // Method is this construction's line in the table of methods.
-var Method = sizing.Method{Kind: guarantee.Yarotsky, Series: allSeries, Advice: "another smoothness"}
+var Method = sizing.Method{Kind: guarantee.Yarotsky, Series: allSeries}
 
 const (
 	// A point meets about (4/3)^d nodes, and mostAxes keeps that small.
@@ -64,7 +64,7 @@ func allSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 			perNode = terms + 12*(3+0.8*s)
 		}
 		grid := classical.GridFamily{Forecaster: f, Order: order, PerCell: math.Pow(4./3, float64(dim)-method.DimensionOf(r.Problem.Set)), PerNode: perNode}
-		families = append(families, &family{grid, target, s})
+		families = append(families, &family{grid, target, s, r.Error})
 	}
 	return classical.Series(ctx, r, classical.GridRungs, families...), nil
 }
@@ -74,6 +74,8 @@ type family struct {
 	classical.GridFamily
 	target     *piecewise.Expander
 	smoothness float64
+	// wanted is the error that was asked for, or 0.
+	wanted float64
 }
 
 // Weights adds the trapezoids, the monomials and the products along the other axes, of which a thin set has more.
@@ -133,7 +135,11 @@ func (f *family) Make(ctx context.Context, k int) (*classical.Approximant, error
 	for i, n := range s.nodes {
 		seen[i] = n.seen
 	}
-	plan, err := s.plan(max(productShare*floats.Max(seen), f.Floor()/4))
+	budget := max(productShare*floats.Max(seen), f.Floor()/4)
+	if floats.Max(seen) < f.wanted/64 { // as for a polynomial, where the products' error is the only one
+		budget = max(budget, f.wanted/2)
+	}
+	plan, err := s.plan(budget)
 	if err != nil {
 		return nil, err
 	}
