@@ -186,3 +186,17 @@ func BenchmarkDense(b *testing.B) {
 		bounder.bound(&region{box: domain.Cube(2, 0.3, 0.305), uppers: []float64{inf}}, []float64{0})
 	}
 }
+
+// Its first points show no error, and a later one a tiny error, which must not reopen what was settled.
+func TestAnErrorBelowTheRoundingEndsTheProof(t *testing.T) {
+	net, err := network.Dense(
+		network.DenseLayer{Weights: [][]float64{{1}, {-1}}, Bias: []float64{-0.3, 0.3}},
+		network.DenseLayer{Weights: [][]float64{{1, 1}}, Bias: []float64{-0x1.d14d9553db8cp-57}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := Prove(t.Context(), net, parse("abs(x-0.3)"), domain.Cube(1, 0, 1), patient)
+	if err != nil || !(0x1.dp-57 < r.Upper && r.Upper < 1e-14) {
+		t.Errorf("%+v, %v", r, err)
+	}
+}

@@ -75,12 +75,14 @@ func (s *search) raiseEnough() {
 		}
 		switch {
 		case s.exact != nil:
-			s.enough[k] = max(b.lower, s.Below)
+			goal = b.lower
 		case s.Below > 0 && b.floor <= s.Below:
-			s.enough[k] = s.Below
+			goal = s.Below
 		default:
-			s.enough[k] = max((1+0.97*Gap)*goal, s.Below) // the margin keeps the gap when both ends are printed
+			goal *= 1 + 0.97*Gap // the margin keeps the gap when both ends are printed
 		}
+		// It must never fall, since a region that was good enough has no plan.
+		s.enough[k] = max(s.enough[k], goal, s.Below)
 	}
 }
 

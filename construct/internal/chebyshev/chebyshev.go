@@ -83,7 +83,8 @@ func (f *family) tally() {
 				}
 				factors = append(factors, [2]int{axis, k})
 				counter.polynomial(axis, k)
-				sum.floor += size * (0x1p-51*math.Pow(float64(k), 3.6) + 0x1p-48*float64(k*k)*math.Pow(3, float64(len(order))))
+				moved := max(0x1p-48, rootError*f.box[axis].Mag()*f.scale[axis]/2) // more on a box far from the origin
+				sum.floor += size * (0x1p-51*math.Pow(float64(k), 3.6) + moved*float64(k*k)*math.Pow(3, float64(len(order))))
 			}
 		}
 		squares := float64(len(counter.values) + 2*len(products))

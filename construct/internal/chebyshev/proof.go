@@ -91,7 +91,7 @@ func (p *proof) floor() float64 {
 		lebesgue *= lebesgueConstant(min(len(p.mass[axis]), usualOrder/2))
 	}
 	_, uncertainty := p.errors(p.box, points, p.target.Enclose)
-	if !(uncertainty <= p.goal) { // a root is at a kink, or where the target is undefined
+	if !(uncertainty <= math.MaxFloat64) { // the target is undefined at a root
 		uncertainty = p.rounding
 	}
 	return lebesgue * uncertainty

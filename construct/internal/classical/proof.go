@@ -100,7 +100,7 @@ func (s *series) bound(ctx context.Context, a *Approximant, wanted float64) (flo
 	result.Upper = interval.Point(result.Upper).Add(interval.Point(a.Drift)).Hi
 	method.RecordBounds(&a.Record, result, formula.Interval{}, formula.Interval{})
 	if a.Record.Upper == nil {
-		return 0, refusal.Errorf("the %s method cannot prove a bound near %.6g, where the target is not smooth enough or is enclosed too loosely", a.Record.Kind, result.Loosest)
+		return 0, refusal.Errorf("the %s method %w near %.6g, where the target is not smooth enough or is enclosed too loosely", a.Record.Kind, sizing.ErrUnproved, result.Loosest)
 	}
 	return result.Upper, nil
 }

@@ -97,7 +97,7 @@ func (g *graded) tabulate(ctx context.Context, tolerance float64) (table polylin
 			}
 		}
 		if len(table.x)+len(inner) > mostValues {
-			return table, refusal.Errorf("graded interpolation needs over %d values of this target to find its nodes", mostValues)
+			return table, refusal.Errorf("graded interpolation needs over %d values of this target to find its nodes, as it does at a jump or for a very small error", mostValues)
 		}
 		values, err := method.ValuesAt(ctx, g.Problem, inner)
 		if err != nil {

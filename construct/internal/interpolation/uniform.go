@@ -41,7 +41,10 @@ func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 	}
 	if dim == 1 && domain.IsBox(r.Problem.Set) && !partition.IsFlat(f.Bounds[0]) {
 		g, err := newGraded(ctx, f, r.Error)
-		return classical.Series(ctx, r, classical.Rungs{Parts: 12, LeastShare: 0.45}, g), err
+		if err != nil {
+			return nil, err
+		}
+		return classical.Series(ctx, r, classical.Rungs{Parts: 12, LeastShare: 0.45}, g), nil
 	}
 	d := float64(dim)
 	return classical.Series(ctx, r, classical.GridRungs, uniform{classical.GridFamily{Forecaster: f, Order: 2, PerCell: d + 1, PerNode: 2*d*d + 4}}), nil

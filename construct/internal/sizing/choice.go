@@ -3,6 +3,7 @@ package sizing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -102,6 +103,9 @@ func (r *Request) describe(g *guarantee.Record, nonzeros int) string {
 	return fmt.Sprintf("%s. The runner-up is the %s method, with %s.", text, second.Method, cost)
 }
 
+// ErrUnproved is wrapped by the refusal of a method whose proof finds no bound. No forecast sees that coming.
+var ErrUnproved = errors.New("cannot prove a bound")
+
 // Suggest adds to the refusal of one method which of the others reaches the error. It builds
 // that network if it is small, and otherwise goes by the forecasts.
 func Suggest(ctx context.Context, refused error, p problem.Problem, o method.Options, others []Method) error {
@@ -127,7 +131,7 @@ func Suggest(ctx context.Context, refused error, p problem.Problem, o method.Opt
 			small[i].finest = b.finest
 		}
 	}
-	if b, _ := mostPromising(ctx, small, o.Error, nil, math.Inf(1)); b != nil {
+	if b, _ := mostPromising(ctx, small, o.Error, nil, math.Inf(1)); b != nil && !errors.Is(refused, ErrUnproved) {
 		return refusal.Errorf("%w; %s is forecast to reach %g", refused, name(b.family), o.Error)
 	}
 	return cmp.Or(ctx.Err(), refused)
