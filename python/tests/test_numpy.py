@@ -256,7 +256,8 @@ class Callables(Case):
     def test_an_interrupt_stops_the_child_after_its_checkpoint(self) -> None:
         out = self.folder / "n.safetensors"
         script = f"""
-import evalgpu, os
+import evalgpu, os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits it ignored
 try:
     evalgpu.train(target="x", hidden="8", steps=1e9, out={str(out)!r}, progress=True)
 except KeyboardInterrupt:
