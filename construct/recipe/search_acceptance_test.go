@@ -14,7 +14,7 @@ import (
 
 func TestAdviceAtTheLimitOfMemoryWorks(t *testing.T) {
 	followAdvice(t, wave, recipe.Recipe{Error: 1e-9, Method: recipe.Continuous})
-	followAdvice(t, problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 1e-6})
+	followAdvice(t, problem.Spec{Target: "sqrt(abs(x-0.3))"}, recipe.Recipe{Error: 1e-6, WordBits: 53})
 	followAdvice(t, problem.Spec{Target: "sqrt(1-x^2-y^2)", On: "[-1,1]^2", Where: "x^2+y^2 <= 1"}, recipe.Recipe{Error: 1e-5})
 }
 

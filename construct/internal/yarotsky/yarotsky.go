@@ -18,6 +18,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/parallel"
+	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 )
 
@@ -135,11 +136,7 @@ func (f *family) Make(ctx context.Context, k int) (*classical.Approximant, error
 	for i, n := range s.nodes {
 		seen[i] = n.seen
 	}
-	budget := max(productShare*floats.Max(seen), f.Floor()/4)
-	if floats.Max(seen) < f.wanted/64 { // as for a polynomial, where the products' error is the only one
-		budget = max(budget, f.wanted/2)
-	}
-	plan, err := s.plan(budget)
+	plan, err := f.planFor(ctx, s, floats.Max(seen))
 	if err != nil {
 		return nil, err
 	}
@@ -150,6 +147,28 @@ func (f *family) Make(ctx context.Context, k int) (*classical.Approximant, error
 		},
 		Side: k, At: func(x []float64) float64 { return s.at(x, s.find) }, Drift: plan.drift, Network: plan.network, Prover: s.prover,
 	}, nil
+}
+
+// planFor keeps the products' error below that of the polynomials, which was seen. Where those have next to none, as for
+// a polynomial target, the products take the error that is wanted, if enough of it shows that the bound stays tight.
+func (f *family) planFor(ctx context.Context, s *sum, seen float64) (*plan, error) {
+	const negligible, loosest, mostNodes = 1. / 64, 3.5, 256
+	if seen < negligible*f.wanted && len(s.nodes) <= mostNodes {
+		coarse, err := s.plan(f.wanted / 2)
+		if err != nil {
+			return nil, err
+		}
+		net, _, err := coarse.network(ctx, method.Shape{})
+		if err != nil {
+			return nil, err
+		}
+		for i, x := range f.Probes.Points {
+			if loosest*math.Abs(reference.Float64(net, x)[0]-f.Probes.Values[i]) >= coarse.drift {
+				return coarse, nil
+			}
+		}
+	}
+	return s.plan(max(productShare*seen, f.Floor()/4))
 }
 
 // cover returns the nodes whose trapezoids the set may meet, in any order.
