@@ -2,7 +2,9 @@ package program
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"math"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/internal/ir"
 )
@@ -13,7 +15,8 @@ import (
 func flatten(chain *ir.Chain, arithmetic Arithmetic) (*Program, error) {
 	f := flattener{
 		Program: &Program{Arithmetic: arithmetic, Inputs: chain.Inputs, Links: chain.Links, Neurons: make([]Neuron, chain.Inputs)},
-		known:   map[string]int32{},
+		known:   map[uint64]int32{},
+		seed:    maphash.MakeSeed(),
 	}
 	names := make([]int32, chain.Inputs)
 	for i := range names {
@@ -37,7 +40,9 @@ func flatten(chain *ir.Chain, arithmetic Arithmetic) (*Program, error) {
 
 type flattener struct {
 	*Program
-	known map[string]int32
+	// known finds a neuron by its hash. A collision costs only a repeated neuron.
+	known map[uint64]int32
+	seed  maphash.Seed
 	key   []byte
 }
 
@@ -83,11 +88,17 @@ func (f *flattener) name(n Neuron) int32 {
 	if n.ReLU {
 		f.key = append(f.key, 1)
 	}
-	id, ok := f.known[string(f.key)]
-	if !ok {
+	hash := maphash.Bytes(f.seed, f.key)
+	id, ok := f.known[hash]
+	if !ok || !n.equals(&f.Neurons[id]) {
 		id = int32(len(f.Neurons))
 		f.Neurons = append(f.Neurons, n)
-		f.known[string(f.key)] = id
+		f.known[hash] = id
 	}
 	return id
+}
+
+func (n *Neuron) equals(other *Neuron) bool {
+	sameTerm := func(a, b Term) bool { return a.Weight == b.Weight && a.Source == b.Source }
+	return math.Float64bits(n.Bias) == math.Float64bits(other.Bias) && n.ReLU == other.ReLU && slices.EqualFunc(n.Terms, other.Terms, sameTerm)
 }

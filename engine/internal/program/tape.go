@@ -34,6 +34,7 @@ func (p *Program) Assemble(m Machine) (*Image, error) {
 	stages := p.schedule(m)
 	offsets, size := p.allocate(stages, m)
 	a := assembler{Program: p, offsets: offsets, listAt: make([]int, len(p.Lists))}
+	a.Table = make([]uint64, 0, p.tableLength(stages))
 	for i, list := range p.Lists {
 		a.listAt[i] = len(a.Table)
 		a.Table = append(a.Table, uint64(len(list)))
@@ -67,6 +68,27 @@ func (p *Program) Assemble(m Machine) (*Image, error) {
 	}
 	image.Tape = a.Tape
 	return image, nil
+}
+
+// tableLength lets the table be allocated once, since most of a large network is in it.
+func (p *Program) tableLength(stages [][]task) (length int) {
+	for _, list := range p.Lists {
+		length += 1 + len(list)
+	}
+	for _, stage := range stages {
+		for _, t := range stage {
+			if t.op == kernels.OpScan || p.Neurons[t.writes[0]].listed.empty() {
+				continue
+			}
+			columns := len(p.Lists[p.Neurons[t.writes[0]].listed.list])
+			if t.op == kernels.OpPanel {
+				length += kernels.PanelHeader + kernels.PanelRows*columns
+			} else {
+				length += columns
+			}
+		}
+	}
+	return length
 }
 
 type assembler struct {
