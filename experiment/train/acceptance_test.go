@@ -146,7 +146,7 @@ func BenchmarkTargetStepsBesidePyTorch(b *testing.B) {
 	for _, hidden := range []string{"64x4", "64x36", "256x8"} {
 		for _, precision := range []engine.Precision{engine.Float32, engine.Float64} {
 			job := Job{Problem: posed(wave, ""), Options: Options{Hidden: must(ParseHidden(hidden))}, Engine: engine.Options{Device: "cpu", Precision: precision}}
-			peer := askPyTorch(b, map[string]any{"widths": job.widths(), "precision": precision, "batch": 256, "threads": runtime.GOMAXPROCS(0), "seconds": 1}).StepsPerSecond
+			peer := askPyTorch(b, map[string]any{"widths": must(job.resolved()).widths(), "precision": precision, "batch": 256, "threads": runtime.GOMAXPROCS(0), "seconds": 1}).StepsPerSecond
 			job.Steps = int(4 * peer)
 			r := must(Run(b.Context(), job))
 			ours := float64(r.Step) / r.Seconds
