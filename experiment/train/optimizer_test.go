@@ -213,6 +213,20 @@ func TestAutoPassesOverWhatIsRefused(t *testing.T) {
 	}
 }
 
+// SOAP takes about twice Adam's memory, so on any machine some width has room for Adam alone.
+func TestAutoPassesOverWhatWouldNotFitInMemory(t *testing.T) {
+	job := small(wave, "")
+	job.Optimizer = SOAP
+	for width := 512; job.Validate() == nil; width += width / 16 {
+		job.Hidden = slices.Repeat([]int{width}, 16)
+	}
+	refused(t, "of memory", job)
+	job.Optimizer = Auto
+	if phases := must(job.resolved()).phases(); len(phases) != 1 || phases[0].Optimizer != Adam {
+		t.Errorf("the phases are %+v, and not adam alone", phases)
+	}
+}
+
 func TestAutoOnTheSmallestJobs(t *testing.T) {
 	for _, change := range []func(*Job){
 		func(j *Job) { j.Problem = posed("0.1", "") },
