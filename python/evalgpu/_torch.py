@@ -18,7 +18,9 @@ from ._link import Array
 # As many float64 entries fill 2 GiB.
 _MAX_DENSE = 1 << 28
 
+# The points of the check, and of a trace whose batch is fixed. Neither is a likely width of a layer.
 _ROWS = 37
+_FIXED_ROWS = 29
 
 _READS = {"__bool__", "__float__", "__int__", "__index__", "__array__", "data", "item", "tolist", "numpy", "equal", "allclose"}
 
@@ -94,7 +96,12 @@ def _export(module: Any, example: Any) -> bytes:
 
     import torch
 
-    _refuse_branches(module, example)
+    read = _what_is_read(module, example)
+    if branches := sorted(read & _READS):  # a trace would keep only the branch that it took
+        raise ValueError(f"the module's forward reads a tensor's values in Python ({branches[0]}), so it is not one fixed network")
+    free = {"x": {0: "points"}}
+    if "__len__" in read:  # len(x) becomes a constant, which the import knows for the batch only if that is fixed
+        example, free = example.new_zeros(_FIXED_ROWS, example.shape[1]), {}
     file = io.BytesIO()
     quiet = mock.patch.object(torch._C, "_jit_onnx_log", create=True)  # or a failure prints the whole graph
     with warnings.catch_warnings(), _exact_constants(), quiet:
@@ -107,7 +114,7 @@ def _export(module: Any, example: Any) -> bytes:
                 dynamo=False,  # which takes milliseconds, where the other takes seconds
                 do_constant_folding=False,  # which would round
                 input_names=["x"],
-                dynamic_axes={"x": {0: "points"}},
+                dynamic_axes=free,
             )
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
@@ -145,7 +152,7 @@ def refuse_difference(module: Any, network: Callable[[Array], Array], inputs: in
         return as_floats(y, "the module's outputs").reshape(got.shape)
 
     got = network(as_floats(x, "points")).reshape(_ROWS, -1)
-    advice = "so it is not one fixed network; its forward must treat each point alone, whatever their number"
+    advice = "so it is not one fixed network; its forward must treat each point alone, and count them by x.size(0), not len(x)"
     try:
         others = np.array([outputs(disturbed(x), Disturbing()) for _ in range(3)])
         want = outputs(x.clone())  # last, since a layer may keep the weights that it computes
@@ -157,19 +164,20 @@ def refuse_difference(module: Any, network: Callable[[Array], Array], inputs: in
             raise ValueError(f"on {_ROWS} points the module differs by {gap.max():.3g} from the network that it exports, {advice}")
 
 
-def _refuse_branches(module: Any, example: Any) -> None:
-    """A trace would keep only the branch that it took. A tensor's subclass marks all that depends on the input."""
+def _what_is_read(module: Any, example: Any) -> set[str]:
+    """Returns the names of the functions called on what depends on the input, which a tensor's subclass marks."""
     import torch
+
+    names: set[str] = set()
 
     class Marked(torch.Tensor):  # type: ignore[misc]
         @classmethod
         def __torch_function__(cls, function: Any, *more: Any, **keywords: Any) -> Any:
-            name = "data" if function == torch.Tensor.data.__get__ else getattr(function, "__name__", "")
-            if name in _READS:
-                raise ValueError(f"the module's forward reads a tensor's values in Python ({name}), so it is not one fixed network")
+            names.add("data" if function == torch.Tensor.data.__get__ else getattr(function, "__name__", ""))
             return super().__torch_function__(function, *more, **keywords)
 
     module(example.clone().as_subclass(Marked))
+    return names
 
 
 def _exact_constants() -> Any:

@@ -91,6 +91,12 @@ class Extras(Case):
                 with self.subTest(i, dtype=dtype), self.assertRaisesRegex(ValueError, "each point alone|cannot be read"):
                     evalgpu.Model(Prepared(prepare, 2).to(dtype), inputs=2)
 
+    def test_a_module_may_reshape_by_its_batch(self) -> None:
+        for prepare in lambda x: x.view(len(x), -1), lambda x: x.reshape(len(x), 2), lambda x: x.view(x.size(0), -1):
+            module = Prepared(prepare, 2).double()
+            want = module(torch.as_tensor(self.points)).detach().numpy()[:, 0]
+            np.testing.assert_allclose(evalgpu.Model(module)(self.points), want, rtol=0, atol=1e-14, equal_nan=False)
+
     def test_rounding_is_not_taken_for_that(self) -> None:
         constructed = evalgpu.construct(target="franke", N=4, L=3).model
         wide = nn.Sequential(nn.Linear(2, 2000), nn.ReLU(inplace=True), nn.Linear(2000, 1))
