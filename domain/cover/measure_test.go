@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -173,6 +174,8 @@ func TestASetIsRefinedUntilItShowsItsDimension(t *testing.T) {
 }
 
 func TestEachStageOnACloudCanBeCancelled(t *testing.T) {
+	// On several cores, a chunk that has begun may still end and report.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	cloud := must(domain.NewCloud("cloud", sampled(set("[0,1]^2"), 20_000)))
 	for _, stop := range []string{"locating the points", "covering the set"} {
 		ctx, cancel := context.WithCancel(t.Context())
