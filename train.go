@@ -8,14 +8,13 @@ import (
 	"os"
 	"time"
 
-	"github.com/evalgpu/evalgpu/formula"
-
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/report"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 	"github.com/evalgpu/evalgpu/experiment/train"
+	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/atomicfile"
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/progress"

@@ -4,12 +4,13 @@ package main
 
 import (
 	"cmp"
-	"math"
 	"os"
 	"runtime"
 	"slices"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/evalgpu/evalgpu/construct"
 	"github.com/evalgpu/evalgpu/construct/recipe"
@@ -65,13 +66,13 @@ func against(b *testing.B, name string, useReference bool) float64 {
 
 // geometricMean is that of the ratios on the four constructed networks.
 func geometricMean(b *testing.B, useReference bool) float64 {
-	names, product := []string{"wave1d", "wave2d", "square", "curve10"}, 1.0
-	for _, name := range names {
+	var ratios []float64
+	for _, name := range constructed {
 		ratio := against(b, name, useReference)
 		atLeast(b, name, ratio, 8)
-		product *= ratio
+		ratios = append(ratios, ratio)
 	}
-	return math.Pow(product, 1/float64(len(names)))
+	return stat.GeometricMean(ratios, nil)
 }
 
 func BenchmarkTargetReferenceNetworks(b *testing.B) {

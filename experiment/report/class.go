@@ -19,18 +19,10 @@ func classOf(r *study.Row) *guarantee.Theorem {
 		return nil
 	}
 	papers := []recipe.Method{recipe.Continuous, recipe.Smooth, recipe.Composed}
-	if method := methodOf(r); method != "" && !slices.Contains(papers, recipe.Method(method)) {
+	if method := study.MethodOf(r); method != "" && !slices.Contains(papers, recipe.Method(method)) {
 		return nil
 	}
 	return r.Theorem
-}
-
-// methodOf is "" but for a construction that was sized by an error or a budget.
-func methodOf(r *study.Row) string {
-	if r.Trained || len(r.Each) == 0 || r.Each[0].Report == nil || r.Each[0].Report.Chosen == nil {
-		return ""
-	}
-	return r.Each[0].Report.Chosen.Method
 }
 
 // classCell is that of the column "in class".

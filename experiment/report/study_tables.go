@@ -135,7 +135,7 @@ func (v studyView) errorTable(name string) Table {
 	sized := !v.named() && v.anyCurve(func(c *study.Curve) bool { return c.ByTheorem })
 	classes := v.classes()
 	searched := v.anyCurve(func(c *study.Curve) bool {
-		return c.Method == "" && slices.ContainsFunc(c.Rows, func(r *study.Row) bool { return methodOf(r) != "" })
+		return c.Method == "" && slices.ContainsFunc(c.Rows, func(r *study.Row) bool { return study.MethodOf(r) != "" })
 	})
 	norm := ""
 	for _, r := range v.measured {
@@ -145,7 +145,7 @@ func (v studyView) errorTable(name string) Table {
 	}
 	figures := func(r *study.Row) *line {
 		l, size := &line{}, sizeCells(r.Network)
-		l.addIf(searched, "method", sheet.Text(methodOf(r)))
+		l.addIf(searched, "method", sheet.Text(study.MethodOf(r)))
 		l.addIf(sized, "size", positive(r.TheoremSize()))
 		l.add("width", size[0])
 		l.add("depth", size[1])

@@ -69,11 +69,12 @@ func (o *output) confirm(ctx context.Context, candidates []candidate) (witness c
 		if len(batch) == 0 || best >= (1-rounding)*batch[0].err {
 			break
 		}
-		y, err := o.exact.Output(ctx, coordinatesOf(batch), o.index)
+		x := coordinatesOf(batch)
+		y, err := o.exact.Output(ctx, x, o.index)
 		if err != nil {
 			return witness, err
 		}
-		values, err := o.Values(ctx, coordinatesOf(batch))
+		values, err := o.Values(ctx, x)
 		if err != nil {
 			return witness, err
 		}

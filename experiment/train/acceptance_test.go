@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/evalgpu/evalgpu/domain/problem"
-
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/experiment/sup"
 )

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/evalgpu/evalgpu/internal/numeral"
-
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/engine"
+	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/network"
 )

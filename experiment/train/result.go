@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/domain"
-
 	"github.com/evalgpu/evalgpu/engine"
 	"github.com/evalgpu/evalgpu/internal/provenance"
 	"github.com/evalgpu/evalgpu/network"

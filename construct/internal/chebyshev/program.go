@@ -267,20 +267,17 @@ func (p *program) write(foldsPerLayer int) (*network.Network, []guarantee.Stage,
 		z = circuit.Sum(append(terms, gadget.Squares(squares, foldsPerLayer, dyadic.Float(v.lift(errs))))...)
 		signals[v] = gadget.Lifted(z, v.scale)
 	}
-	for axis := range p.box {
-		var polynomials []circuit.Signal
-		for _, key := range slices.SortedFunc(maps.Keys(p.known), func(a, b [2]int) int { return a[1] - b[1] }) {
-			if key[0] == axis {
-				polynomials = append(polynomials, signals[p.known[key]])
-			}
-		}
-		circuit.Mark("Chebyshev polynomials", polynomials...)
+	polynomials := make([][]circuit.Signal, len(p.box)) // by axis and degree
+	for _, key := range slices.SortedFunc(maps.Keys(p.known), func(a, b [2]int) int { return a[1] - b[1] }) {
+		polynomials[key[0]] = append(polynomials[key[0]], signals[p.known[key]])
+	}
+	for _, along := range polynomials {
+		circuit.Mark("Chebyshev polynomials", along...)
 	}
 	// The constant comes last, so that a large one is rounded only once.
 	constant := circuit.Float(p.result.constant)
 	if math.Abs(p.result.constant) > math.Ldexp(1, p.result.scale) {
 		z = gadget.Lifted(z.Sub(constant), p.result.scale).Add(constant)
 	}
-	circuit.Mark("sums and products", z)
-	return classical.Finish(c, z.RoundBias())
+	return classical.Finish(c, "sums and products", z.RoundBias())
 }

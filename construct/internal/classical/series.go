@@ -45,8 +45,9 @@ type Approximant struct {
 	Prover func(ctx context.Context, target *formula.Formula) (*Prover, error)
 }
 
-// Finish returns a circuit's network and its stages.
-func Finish(c *circuit.Circuit, output circuit.Signal) (*network.Network, []guarantee.Stage, error) {
+// Finish returns a circuit's network and its stages, of which the last has the given name.
+func Finish(c *circuit.Circuit, lastStage string, output circuit.Signal) (*network.Network, []guarantee.Stage, error) {
+	circuit.Mark(lastStage, output)
 	net, err := c.Finish(output)
 	return net, c.Stages(), err
 }

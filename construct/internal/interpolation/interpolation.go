@@ -88,10 +88,5 @@ func (m *mesh) join(ctx context.Context, nodes *domain.Table) (*network.Network,
 		}
 		terms[n] = circuit.ReLU(circuit.Int(1).Sub(up[dim]).Sub(down[dim])).Mul(dyadic.Float(nodes.Labels[n]))
 	}
-	return finish(c, "hat functions", circuit.Sum(terms...))
-}
-
-func finish(c *circuit.Circuit, stage string, sum circuit.Signal) (*network.Network, []guarantee.Stage, error) {
-	circuit.Mark(stage, sum)
-	return classical.Finish(c, sum)
+	return classical.Finish(c, "hat functions", circuit.Sum(terms...))
 }

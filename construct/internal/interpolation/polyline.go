@@ -122,7 +122,7 @@ func (h *hinges) network(_ context.Context, within method.Shape) (*network.Netwo
 		}
 		terms = append(terms, circuit.ReLU(x[0].Sub(circuit.Float(h.x[i])).After(i/perLayer)).Mul(dyadic.Float(turn)))
 	}
-	return finish(c, "hinges", circuit.Sum(terms...).Add(circuit.Float(h.y[0])))
+	return classical.Finish(c, "hinges", circuit.Sum(terms...).Add(circuit.Float(h.y[0])))
 }
 
 func (h *hinges) prover(_ context.Context, target *formula.Formula) (*classical.Prover, error) {

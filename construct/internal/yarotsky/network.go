@@ -178,8 +178,7 @@ func (p *plan) network(ctx context.Context, _ method.Shape) (*network.Network, [
 	for _, along := range w.trapezoids {
 		circuit.Mark("partition of unity", along...)
 	}
-	circuit.Mark("polynomials and products", sum)
-	return classical.Finish(c, sum)
+	return classical.Finish(c, "polynomials and products", sum)
 }
 
 // deviation returns a branch's value less its mid. Only what varies about a child's mid takes a product.

@@ -90,8 +90,7 @@ func (c *Curve) Crossed() bool {
 // of which only L grows, or the continuous method by error. The search keeps the smooth method shallow.
 func (c *Curve) Deepens() bool {
 	if rows := c.Measured(); len(rows) > 0 && rows[0].Error != 0 && rows[0].Theorem != nil {
-		chosen := rows[0].Each[0].Report.Chosen
-		return chosen != nil && recipe.Method(chosen.Method) == recipe.Continuous
+		return recipe.Method(MethodOf(rows[0])) == recipe.Continuous
 	}
 	return c.ByTheorem && len(c.Rows) > 1 && !slices.ContainsFunc(c.Rows, func(r *Row) bool { return r.N != c.Rows[0].N })
 }

@@ -61,6 +61,14 @@ type Row struct {
 	Choices string `json:"-"`
 }
 
+// MethodOf is "" but for a construction that was sized by an error or a budget.
+func MethodOf(r *Row) string {
+	if r.Trained || len(r.Each) == 0 || r.Each[0].Report == nil || r.Each[0].Report.Chosen == nil {
+		return ""
+	}
+	return r.Each[0].Report.Chosen.Method
+}
+
 // Summarize reads the folder of a plan, and fits the rates.
 func Summarize(f *tasks.Folder, p *Plan) (*Summary, error) {
 	runs, missing, err := tasks.Results[Run](f)
