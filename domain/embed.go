@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/memory"
@@ -107,7 +108,8 @@ func (q *Isometry) Embed(s Set) (Set, error) {
 		}
 		return cloud, nil
 	case charted:
-		e := &embedded{extent{name, q.enclose(s.Bounds())}, s, q}
+		e := &embedded{extent: extent{name, q.enclose(s.Bounds())}, inner: s, by: q}
+		e.chart = sync.OnceValue(e.composeChart)
 		if err := e.bounds.Validate(); err != nil {
 			return nil, err
 		}
@@ -144,6 +146,8 @@ type embedded struct {
 	extent
 	inner charted
 	by    *Isometry
+	// chart is made once, since each of its formulas holds the whole inner chart.
+	chart func() []*formula.Formula
 }
 
 func (e *embedded) Sample(n int64, seed uint64) Points { return sampleChart(e, n, seed) }
@@ -155,7 +159,9 @@ func (e *embedded) identify(w io.Writer) {
 	e.inner.identify(w)
 }
 
-func (e *embedded) Chart() []*formula.Formula {
+func (e *embedded) Chart() []*formula.Formula { return e.chart() }
+
+func (e *embedded) composeChart() []*formula.Formula {
 	inner, c := e.inner.Chart(), make(chart, e.Dim())
 	for i, row := range e.by.rows {
 		c[i] = formula.Affine(0, row).Compose(inner)

@@ -51,8 +51,10 @@ func Split(f float64) (m int64, e int) {
 
 // FloatBits is Float(f).Bits().
 func FloatBits(f float64) int {
-	m, _ := Split(math.Abs(f))
-	return bits.Len64(uint64(m))
+	const leading = 1 << 52
+	magnitude := math.Float64bits(math.Abs(f))
+	significand := magnitude%leading | min(magnitude, leading)&leading // a subnormal number has no leading 1
+	return max(0, bits.Len64(significand)-bits.TrailingZeros64(significand))
 }
 
 // Sum returns the exact sum of finite limbs.

@@ -42,3 +42,15 @@ func TestLimbs(t *testing.T) {
 		}
 	}
 }
+
+func TestFloatBitsIsTheLengthOfTheSignificand(t *testing.T) {
+	check := func(f float64) {
+		if got, want := FloatBits(f), int(big.NewFloat(f).MinPrec()); got != want {
+			t.Errorf("%x has %d bits, not %d", f, want, got)
+		}
+	}
+	for _, f := range []float64{0, math.Copysign(0, -1), 1, -6, 0.1, math.MaxFloat64, 0x1p-1022, 0x3p-1074, -0x1p-1022 + 0x1p-1074} {
+		check(f)
+	}
+	rapid.Check(t, func(t *rapid.T) { check(rapid.Float64().Draw(t, "f")) })
+}

@@ -19,7 +19,7 @@ type Instruction struct {
 	Code uint32
 }
 
-// An Op is the kind of an instruction. tape.cuh repeats these.
+// An Op is the kind of an instruction. tape.cu repeats these.
 type Op = uint32
 
 const (

@@ -102,7 +102,7 @@ func (t *Tiler) search(ctx context.Context, budget, top int) (int, error) {
 		if k >= 2*fits {
 			growth = max(0.25, math.Log(float64(found.Len())/float64(cells))/math.Log(float64(k)/float64(fits)))
 		}
-		fits, cells = k, found.Len()
+		fits, cells, t.found = k, found.Len(), found
 		atTop := float64(cells) * math.Pow(float64(top)/float64(k), min(growth, dimension))
 		if cells > telling && min(float64(budget), atTop) > float64(t.Capacity(t.copies)) {
 			return 0, t.tooLarge(t.copies)

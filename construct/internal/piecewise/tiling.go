@@ -45,6 +45,8 @@ type Tiler struct {
 	Points       int // of a finite set, else 0
 	copies       int // that should do
 	Coefficients int
+	// found is the first copy's cover in the first draw, at the K that the search ended with.
+	found *cover.Cover
 }
 
 // at returns the tiling with k cells a side, or ErrTooMany past the budget. It tries a
@@ -62,8 +64,13 @@ func (t *Tiler) at(ctx context.Context, k, budget int) (*Tiling, error) {
 			return nil, err
 		}
 		tiles := &Tiling{Grid: grid, Covers: make([]*cover.Cover, len(grid.Offsets))}
+		if draw == 0 && t.found != nil && t.found.Grid.K == k {
+			tiles.Covers[0] = t.found
+		}
 		err = parallel.Chunks(ctx, "", len(tiles.Covers), 1, func(j, _ int) (err error) {
-			tiles.Covers[j], err = t.Cover(ctx, &grid, j, budget)
+			if tiles.Covers[j] == nil {
+				tiles.Covers[j], err = t.Cover(ctx, &grid, j, budget)
+			}
 			return err
 		})
 		if err != nil {

@@ -62,7 +62,7 @@ extern "C" __global__ void make_batches(const Formulas *formulas, double *regist
 
 constexpr int CHUNK_POINTS = 1024, TALLY_THREADS = 128;
 
-// backend.Tally
+// backend.ChunkSum
 struct Tally {
   double max, squares, powers;
   i64 at;
@@ -85,7 +85,7 @@ template <class Join> __device__ Tally combine(Tally *all, Tally mine, Join join
   return all[0];
 }
 
-// tally_errors is backend.Count, with a block of TALLY_THREADS for each chunk of y[n] and f[n].
+// tally_errors is backend.SumChunk, with a block of TALLY_THREADS for each chunk of y[n] and f[n].
 extern "C" __global__ void tally_errors(const double *y, const double *f, i64 n, double p, Tally *out) {
   __shared__ Tally all[TALLY_THREADS];
   const i64 first = (i64)blockIdx.x * CHUNK_POINTS;
