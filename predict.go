@@ -165,8 +165,11 @@ func (r *Prediction) checkSet(ctx context.Context, net *network.Network, points 
 	}
 	r.Outside = &count
 	if count > 0 {
-		r.notef("Outside the network's set, %v: %s%s of %s. Nothing is promised there.",
-			name, map[bool]string{false: "at least "}[complete], numeral.Whole(count), numeral.Plural(points.Len(), "point"))
+		outside := numeral.Whole(count)
+		if !complete {
+			outside = "at least " + outside
+		}
+		r.notef("Outside the network's set, %v: %s of %s. Nothing is promised there.", name, outside, numeral.Plural(points.Len(), "point"))
 	}
 	return err
 }

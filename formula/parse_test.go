@@ -43,7 +43,7 @@ func TestErrorsShowWhere(t *testing.T) {
 	// The text has ‸ where the caret belongs.
 	for marked, want := range map[string]string{
 		"2‸x": "2*x", "2‸π": "2*x", "x1 ‸x2": "operator is missing", "2‸(x+1)": "2*x", "(x)‸(y)": "2*x", "sin ‸x": "sin(x)",
-		"x‸//2": "floor(a/b)", "x‸/* y */": "not an operator", "x ‸% 2": "mod(a, b)", "‸|x|": "abs(x)", "x‸[1]": "x1",
+		"x‸//2": "floor(a/b)", "x‸/* y */": "not an operator", "x ‸% 2": "mod(a, b)", "‸|x|": "abs(x)", "x‸[1]": "x1", "np‸.sin(x)": "write sin(x)",
 		"‸'x'": "cannot contain", "x‸²": "^2", "x ‸≤ 1": "<=", "1‸..3": "cannot contain", "x<1‸?.5:1": "?0.5", "x ‸in y": "cannot contain",
 		"f(x) ‸= x": "right-hand side", "sin‸(x": "never closed", "x‸)": "has no (", "x +‸": "ends too early", "x<1 ? 2‸": "ends too early",
 		"x + ‸* y": `unexpected "*"`, "1‸,5": `unexpected ","`, "sin(‸,)": "unexpected", "x; ‸y": "only a let", "x ‸< 1 ?: 2": "missing",

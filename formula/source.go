@@ -42,7 +42,7 @@ var operators = strings.Fields("+ - * / ^ ** < <= > >= == != ? : , ; = let and o
 // advice is the way out for symbols that formulas lack.
 var advice = map[string]string{
 	"%": "write mod(a, b)", "|": "write abs(x) for |x|, and or between conditions", "&": "write and",
-	"[": "use round brackets, and x1 for the first variable", "{": "use round brackets",
+	"[": "use round brackets, and x1 for the first variable", "{": "use round brackets", ".": "write sin(x) for np.sin(x) or math.sin(x)",
 	"if": "write a < b ? c : d", "?.": "write ?0.5 for ?.5", "\\": "write sin(pi*x) for \\sin(\\pi x)",
 	"²": "write ^2", "³": "write ^3", "√": "write sqrt(x)", "≤": "write <=", "≥": "write >=", "≠": "write !=",
 }

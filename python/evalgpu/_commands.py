@@ -53,7 +53,8 @@ class Command:
 
     def __call__(self, *args: Any, progress: bool | None = None, **keywords: Any) -> Result:
         for unknown in keywords.keys() - self._flags.keys():
-            near = difflib.get_close_matches(unknown, self._flags, 1)
+            by_lower_case = {keyword.lower(): keyword for keyword in self._flags}
+            near = [by_lower_case[match] for match in difflib.get_close_matches(unknown.lower(), by_lower_case, 1)]
             raise TypeError(f"{self.__name__}() has no keyword {unknown!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
         self._check_arguments(args, keywords)
         given = {keyword: value for keyword, value in keywords.items() if value is not None}

@@ -39,7 +39,8 @@ def store(folder: Path, content: bytes, suffix: str) -> Path:
 
 
 def write(path: Path, content: bytes) -> None:
-    """Writes a file whole or not at all."""
+    """Writes a file whole or not at all, and through a symbolic link."""
+    path = path.resolve()
     partial = path.with_name(f"{path.name}.{os.getpid()}")
     try:
         partial.write_bytes(content)

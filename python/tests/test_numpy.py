@@ -126,6 +126,10 @@ class Commands(Case):
         self.assertIn(b"a title", (self.folder / "f.svg").read_bytes())
         with self.refuses(".pdf or .png or .svg"):
             report.figure.save(self.folder / "e.jpg")
+        link = self.folder / "link.png"
+        link.symlink_to("linked.png")
+        report.figure.save(link)
+        self.assertTrue(link.is_symlink() and (self.folder / "linked.png").read_bytes().startswith(b"\x89PNG"))
 
     def test_bad_input_is_named_in_pythons_spelling(self) -> None:
         cases: list[tuple[str, dict[str, Any]]] = [
@@ -164,6 +168,8 @@ class Commands(Case):
                 call(*args)
         with self.assertRaisesRegex(TypeError, "did you mean 'samples'"):
             evalgpu.eval(sample=5)
+        with self.assertRaisesRegex(TypeError, "did you mean 'L'"):
+            evalgpu.eval(l=5)
 
     def test_the_help_is_pythons(self) -> None:
         self.assertIn(evalgpu.__version__, command("--version"))
