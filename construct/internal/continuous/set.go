@@ -57,16 +57,9 @@ func levelsOnSet(ctx context.Context, g *guarantee.Record, p problem.Problem, o 
 
 // coverCopies finds the cells in which each copy may place a point of the set.
 func coverCopies(ctx context.Context, set domain.Set, grid guarantee.Grid, o method.Options, plan layout) (*piecewise.Tiling, error) {
-	t := &piecewise.Tiler{Set: set, Bounds: set.Bounds(), Coefficients: 1}
-	if cloud, ok := set.(domain.Finite); ok {
-		t.Points = cloud.Distinct()
-	}
-	tiles := &piecewise.Tiling{Grid: grid, Covers: make([]*cover.Cover, len(grid.Offsets))}
-	most := max(1, t.Capacity(len(tiles.Covers)))
-	err := parallel.Chunks(ctx, "", len(tiles.Covers), 1, func(j, _ int) (err error) {
-		tiles.Covers[j], err = t.Cover(ctx, &tiles.Grid, j, most)
-		return err
-	})
+	t := piecewise.NewTiler(set, o, 1)
+	most := max(1, t.Capacity(len(grid.Offsets)))
+	tiles, err := t.On(ctx, grid, most)
 	if !errors.Is(err, cover.ErrTooMany) {
 		return tiles, err
 	}

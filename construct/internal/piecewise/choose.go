@@ -9,7 +9,6 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/method"
 	"github.com/evalgpu/evalgpu/construct/internal/partition"
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
-	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/cover"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/memory"
@@ -18,18 +17,14 @@ import (
 
 // Tile chooses the grid, and records it.
 func Tile(ctx context.Context, g *guarantee.Record, target *Expander, o method.Options) (*Tiling, error) {
-	set := target.Problem.Set
-	t := &Tiler{Options: o, Set: set, Bounds: set.Bounds(), copies: partition.FewestCopies(set, o.Smoothing), Coefficients: len(target.Basis.Terms)}
-	if cloud, ok := set.(domain.Finite); ok {
-		t.Points = cloud.Distinct()
-	}
-	finest, floor := partition.FinestFittedGrid(t.Bounds), target.GridAtFloor(ctx, t.Bounds)
+	t := NewTiler(target.Problem.Set, o, len(target.Basis.Terms))
+	finest, floor := partition.FinestFittedGrid(t.bounds), target.GridAtFloor(ctx, t.bounds)
 	budget, top := whole.Mul(o.N, o.N, o.L, o.L), min(finest, floor)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case t.Bounds.Side() > 0x1p1000:
-		return nil, refusal.Errorf("the set is %g long, more than float64's weights can scale; shrink it", t.Bounds.Side())
+	case t.bounds.Side() > 0x1p1000:
+		return nil, refusal.Errorf("the set is %g long, more than float64's weights can scale; shrink it", t.bounds.Side())
 	case o.K > finest:
 		return nil, refusal.Errorf("K = %d is too large: float64 leaves room for the ramps of at most %d cells a side here; a set far from the origin allows fewer", o.K, finest)
 	case o.K > 0:
@@ -43,7 +38,7 @@ func Tile(ctx context.Context, g *guarantee.Record, target *Expander, o method.O
 	g.Saturated = tiles.isolates || g.Grid.K >= min(floor, finest)
 	switch k := g.Grid.K; {
 	case tiles.isolates:
-		method.Note(g, "The size is saturated: each of the %d points has a cell to itself.", t.Points)
+		method.Note(g, "The size is saturated: each of the %d points has a cell to itself.", t.points)
 	case k >= floor:
 		method.Note(g, "The size is saturated: with K = %d the error is at the floor that float64 sets.", floor)
 	case k == finest:
@@ -80,9 +75,9 @@ func nearby(k int) int { return 1 + k/128 }
 func (t *Tiler) search(ctx context.Context, budget, top int) (int, error) {
 	const stride, telling = 16, 1000
 	fits, cells, tooFine := 1, 1, top+1
-	dimension := method.DimensionOf(t.Set)
+	dimension := method.DimensionOf(t.set)
 	growth := max(dimension, 1)
-	for fits < top && cells < budget && cells != t.Points && (tooFine > top || tooFine > fits+nearby(fits)) {
+	for fits < top && cells < budget && cells != t.points && (tooFine > top || tooFine > fits+nearby(fits)) {
 		factor := min(math.Pow(min(float64(budget)/float64(cells), stride), 1/growth), stride)
 		k := min(max(fits+nearby(fits), int(float64(fits)*factor+1e-9)), top)
 		if k >= tooFine {
@@ -92,7 +87,7 @@ func (t *Tiler) search(ctx context.Context, budget, top int) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		found, err := t.Cover(ctx, &grid, 0, budget)
+		found, err := t.cover(ctx, &grid, 0, budget)
 		if errors.Is(err, cover.ErrTooMany) {
 			tooFine = k
 			continue
@@ -118,9 +113,9 @@ func (t *Tiler) Capacity(copies int) int {
 		weightsPerProduct          = 400
 		coverLimit                 = 1 << 27 // of cells times axes
 	)
-	dim := len(t.Bounds)
-	fixed := float64((t.Coefficients*weightsPerProduct + dim*method.WeightsPerAxis) * method.BytesPerWeight)
-	perCell := float64(t.Coefficients*method.BytesPerWeight + dim*bytesPerAxis + bytesPerCell)
+	dim := len(t.bounds)
+	fixed := float64((t.coefficients*weightsPerProduct + dim*method.WeightsPerAxis) * method.BytesPerWeight)
+	perCell := float64(t.coefficients*method.BytesPerWeight + dim*bytesPerAxis + bytesPerCell)
 	return min(int((memory.Budget()/float64(copies)-fixed)/perCell), coverLimit/dim)
 }
 
@@ -131,5 +126,5 @@ func (t *Tiler) tooLarge(copies int) error {
 		size = fmt.Sprintf("N = %d, L = %d", t.N, t.L)
 		advice, _ = method.SmallerSize(t.N, t.L, func(n, l int) bool { return whole.Mul(n, n, l, l) <= most })
 	}
-	return refusal.Errorf("%s is too large for memory, with %d numbers stored for each cell; %s", size, t.Coefficients*copies, advice)
+	return refusal.Errorf("%s is too large for memory, with %d numbers stored for each cell; %s", size, t.coefficients*copies, advice)
 }

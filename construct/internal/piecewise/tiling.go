@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -40,20 +41,38 @@ func (t *Tiling) Cells() int {
 // A Tiler makes the tilings of one set.
 type Tiler struct {
 	method.Options
-	Set          domain.Set
-	Bounds       domain.Box
-	Points       int // of a finite set, else 0
+	set          domain.Set
+	bounds       domain.Box
+	points       int // of a finite set, else 0
 	copies       int // that should do
-	Coefficients int
-	// found is the first copy's cover in the first draw, at the K that the search ended with.
+	coefficients int
+	// found is the last cover that the search for K made, which the tiling needs again.
 	found *cover.Cover
+}
+
+// NewTiler returns a tiler for a table with so many coefficients in a cell.
+func NewTiler(set domain.Set, o method.Options, coefficients int) *Tiler {
+	t := &Tiler{Options: o, set: set, bounds: set.Bounds(), copies: partition.FewestCopies(set, o.Smoothing), coefficients: coefficients}
+	if cloud, ok := set.(domain.Finite); ok {
+		t.points = cloud.Distinct()
+	}
+	return t
+}
+
+// On covers the set for each of a grid's copies, or fails with ErrTooMany past the budget.
+func (t *Tiler) On(ctx context.Context, grid guarantee.Grid, budget int) (*Tiling, error) {
+	tiles := &Tiling{Grid: grid, Covers: make([]*cover.Cover, len(grid.Offsets))}
+	return tiles, parallel.Chunks(ctx, "", len(tiles.Covers), 1, func(j, _ int) (err error) {
+		tiles.Covers[j], err = t.cover(ctx, &grid, j, budget)
+		return err
+	})
 }
 
 // at returns the tiling with k cells a side, or ErrTooMany past the budget. It tries a
 // few draws of the fewest copies, and then the usual ones, which always work.
 func (t *Tiler) at(ctx context.Context, k, budget int) (*Tiling, error) {
 	const draws = 4
-	usual := partition.Copies(t.Smoothing, len(t.Bounds))
+	usual := partition.Copies(t.Smoothing, len(t.bounds))
 	for draw := 0; ; draw++ {
 		copies := t.copies
 		if draw == draws {
@@ -63,24 +82,15 @@ func (t *Tiler) at(ctx context.Context, k, budget int) (*Tiling, error) {
 		if err != nil {
 			return nil, err
 		}
-		tiles := &Tiling{Grid: grid, Covers: make([]*cover.Cover, len(grid.Offsets))}
-		if draw == 0 && t.found != nil && t.found.Grid.K == k {
-			tiles.Covers[0] = t.found
-		}
-		err = parallel.Chunks(ctx, "", len(tiles.Covers), 1, func(j, _ int) (err error) {
-			if tiles.Covers[j] == nil {
-				tiles.Covers[j], err = t.Cover(ctx, &grid, j, budget)
-			}
-			return err
-		})
+		tiles, err := t.On(ctx, grid, budget)
 		if err != nil {
 			return nil, err
 		}
-		tiles.isolates = !slices.ContainsFunc(tiles.Covers, func(c *cover.Cover) bool { return c.Len() != t.Points })
+		tiles.isolates = !slices.ContainsFunc(tiles.Covers, func(c *cover.Cover) bool { return c.Len() != t.points })
 		if copies == usual || k == 1 {
 			return tiles, nil
 		}
-		if open, err := partition.AlwaysOpen(ctx, &grid, t.Set, tiles.Cells()); open || err != nil {
+		if open, err := partition.AlwaysOpen(ctx, &grid, t.set, tiles.Cells()); open || err != nil {
 			return tiles, err
 		}
 	}
@@ -88,7 +98,7 @@ func (t *Tiler) at(ctx context.Context, k, budget int) (*Tiling, error) {
 
 // grid returns the grid with k cells a side and the given number of copies.
 func (t *Tiler) grid(k, copies, draw int) (guarantee.Grid, error) {
-	g, dim := partition.FittedGrid(t.Bounds, k, t.Smoothing), len(t.Bounds)
+	g, dim := partition.FittedGrid(t.bounds, k, t.Smoothing), len(t.bounds)
 	if k > 1 && t.Capacity(copies) < 2 {
 		return g, refusal.Errorf("the smoothing %q takes %.4g copies of the network on this set, which do not fit in memory; the gate takes the fewest, and K = 1 takes one", t.Smoothing, float64(copies))
 	}
@@ -110,15 +120,18 @@ func (t *Tiler) grid(k, copies, draw int) (guarantee.Grid, error) {
 	return g, nil
 }
 
-// Cover returns one copy's cells. Past the budget it fails with ErrTooMany, unless
+// cover returns one copy's cells. Past the budget it fails with ErrTooMany, unless
 // memory ends first.
-func (t *Tiler) Cover(ctx context.Context, g *guarantee.Grid, j, budget int) (*cover.Cover, error) {
+func (t *Tiler) cover(ctx context.Context, g *guarantee.Grid, j, budget int) (*cover.Cover, error) {
 	shifted := cover.Grid{K: g.K, Scale: g.Scale, Shift: floats.AddTo(make([]float64, len(g.Shift)), g.Shift, g.Offsets[j])}
-	if g.Smoothing != guarantee.Gate && t.Points == 0 {
+	if g.Smoothing != guarantee.Gate && t.points == 0 {
 		shifted.Margin = g.Ramp / 4 // no gate shuts a copy when a point is rounded across a wall
 	}
+	if t.found != nil && reflect.DeepEqual(t.found.Grid, shifted) {
+		return t.found, nil
+	}
 	capacity := max(1, t.Capacity(len(g.Offsets)))
-	cells, err := cover.Cells(ctx, t.Set, shifted, min(budget, capacity))
+	cells, err := cover.Cells(ctx, t.set, shifted, min(budget, capacity))
 	if errors.Is(err, cover.ErrTooMany) && budget > capacity {
 		return nil, t.tooLarge(len(g.Offsets))
 	}
