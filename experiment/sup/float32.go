@@ -16,6 +16,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/spread"
 	"github.com/evalgpu/evalgpu/internal/steps"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // A Float32Bracket encloses the sup error of a float32 model as it runs, with its input rounded to float32.
@@ -135,7 +136,7 @@ func (s *float32Search) search(ctx context.Context, worst []candidate) (candidat
 	}
 	count := int64(min(max(float32Work/cost, 2*climbers*rounds), 1<<16))
 	sample, all := s.Set.Sample(count, s.Seed), slices.Clone(worst)
-	for i := int64(0); i < sample.Len(); i += max(1, sample.Len()/count) {
+	for i := range subsample.Indices(sample, count) {
 		all = append(all, candidateAt(sample, i))
 	}
 	evaluate := func(candidates []candidate) error {

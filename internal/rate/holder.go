@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // Exponent returns the target's Hölder exponent near the set, or limit if the target
@@ -60,13 +60,13 @@ func simplest(v float64) float64 {
 // are graded towards a few cusps gain this rate, and for a target that is rough everywhere they gain nothing.
 func TypicalExponent(ctx context.Context, p problem.Problem) (Quantity, error) {
 	const order, samples = 2, 256
-	side, sample := p.Set.Bounds()[0], p.Set.Sample(samples, 0)
+	side, sample := p.Set.Bounds()[0], subsample.Of(p.Set, samples, 0)
 	var points []Point
 	for level := 8; level <= 18; level++ {
 		step := math.Ldexp(side.Hi-side.Lo, -level)
 		var x, sizes []float64
-		for i := int64(0); i < sample.Len(); i += max(1, sample.Len()/samples) {
-			middle := min(max(domain.PointAt(sample, i)[0], side.Lo+step), side.Hi-step)
+		for _, point := range sample {
+			middle := min(max(point[0], side.Lo+step), side.Hi-step)
 			x = append(x, middle-step, middle, middle+step)
 		}
 		values := make([]float64, len(x))

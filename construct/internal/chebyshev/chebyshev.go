@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/construct/internal/whole"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // Method is this construction's line in the table of methods.
@@ -37,7 +38,7 @@ func newSeries(ctx context.Context, r *sizing.Request) ([]sizing.Series, error) 
 	if err != nil {
 		return nil, err
 	}
-	probes, err := piecewise.NewSample(ctx, r.Problem, slices.Concat(forecaster.Probes.Points, classical.Corners(r.Problem.Set), piecewise.Evenly(r.Problem.Set, 1024, 3)))
+	probes, err := piecewise.NewSample(ctx, r.Problem, slices.Concat(forecaster.Probes.Points, classical.Corners(r.Problem.Set), subsample.Of(r.Problem.Set, 1024, 3)))
 	if err != nil {
 		return nil, err
 	}

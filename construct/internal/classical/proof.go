@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/numeral"
 	"github.com/evalgpu/evalgpu/internal/parallel"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // A Prover bounds an approximant's error by branch and bound over the set.
@@ -40,7 +41,7 @@ func sampleOf(ctx context.Context, r *sizing.Request) (piecewise.Sample, error) 
 	if err != nil {
 		return piecewise.Sample{}, err
 	}
-	return piecewise.NewSample(ctx, r.Problem, slices.Concat(f.Probes.Points, Corners(r.Problem.Set), piecewise.Evenly(r.Problem.Set, count, 2)))
+	return piecewise.NewSample(ctx, r.Problem, slices.Concat(f.Probes.Points, Corners(r.Problem.Set), subsample.Of(r.Problem.Set, count, 2)))
 }
 
 // Corners returns those of a set's box that are in the set. A sample misses them, and a polynomial is often worst there.

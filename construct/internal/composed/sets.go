@@ -9,10 +9,10 @@ import (
 
 	"github.com/evalgpu/evalgpu/construct/internal/bound"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
-	"github.com/evalgpu/evalgpu/construct/internal/piecewise"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // An origin is some values through which a stage depends on the inputs. The stage's
@@ -108,7 +108,7 @@ func (m *model) image(n *stage, from origin) domain.Set {
 // Where terms cancel, a side may be all overestimate, and cutting it into cells would not end.
 func fillsItsBounds(set domain.Set) bool {
 	const samples, fair = 256, 1.0 / 16
-	points := piecewise.Evenly(set, samples, 0)
+	points := subsample.Of(set, samples, 0)
 	seen := domain.PointBox(points[0])
 	for _, x := range points {
 		for a, side := range domain.PointBox(x) {

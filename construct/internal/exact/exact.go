@@ -9,7 +9,6 @@ import (
 	"github.com/evalgpu/evalgpu/construct/circuit"
 	"github.com/evalgpu/evalgpu/construct/internal/classical"
 	"github.com/evalgpu/evalgpu/construct/internal/method"
-	"github.com/evalgpu/evalgpu/construct/internal/piecewise"
 	"github.com/evalgpu/evalgpu/construct/internal/sizing"
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
@@ -18,6 +17,7 @@ import (
 	"github.com/evalgpu/evalgpu/internal/interval"
 	"github.com/evalgpu/evalgpu/internal/reference"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 	"github.com/evalgpu/evalgpu/network"
 )
 
@@ -81,7 +81,7 @@ func write(parts []formula.Part, box domain.Box) (*network.Network, float64, err
 func cancellation(net *network.Network, set domain.Set) float64 {
 	const work, usual, margin = 1 << 18, 0x1p-46, 4
 	lost, largest := 0.0, 0.0
-	for _, x := range piecewise.Evenly(set, int64(min(256, 8+work/(1+net.Size().Nonzeros))), 0) {
+	for _, x := range subsample.Of(set, int64(min(256, 8+work/(1+net.Size().Nonzeros))), 0) {
 		y := reference.Exact(net, x)[0].Float64()
 		lost, largest = max(lost, math.Abs(reference.Float64(net, x)[0]-y)), max(largest, math.Abs(y))
 	}

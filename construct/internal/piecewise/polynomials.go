@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/parallel"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // Table is the table of a piecewise polynomial network. Each is written in
@@ -88,7 +89,7 @@ func Expand(ctx context.Context, g *guarantee.Record, target *Expander, tiles *T
 	for i, scale := range p.Grid.Scale {
 		widths[i] = 1 / scale
 	}
-	sample, err := NewSample(ctx, target.Problem, Evenly(target.Problem.Set, 4096, 1))
+	sample, err := NewSample(ctx, target.Problem, subsample.Of(target.Problem.Set, 4096, 1))
 	if err != nil {
 		return nil, err
 	}

@@ -17,15 +17,6 @@ type Sample struct {
 	Values []float64
 }
 
-// Evenly returns about so many points that are spread over a set.
-func Evenly(set domain.Set, count int64, seed uint64) (spread [][]float64) {
-	points := set.Sample(count, seed)
-	for i := int64(0); i < points.Len(); i += max(1, points.Len()/count) {
-		spread = append(spread, domain.PointAt(points, i))
-	}
-	return spread
-}
-
 // NewSample evaluates the target at some points, and in the set's [domain.Gaps] where it is
 // defined. No point of the set falls there, and the polynomials must be right there all the same.
 func NewSample(ctx context.Context, p problem.Problem, points [][]float64) (s Sample, err error) {

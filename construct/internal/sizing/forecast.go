@@ -17,6 +17,7 @@ import (
 	"github.com/evalgpu/evalgpu/domain/problem"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/guarantee"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // A Forecaster predicts the errors and sizes of a problem's networks from a few hundred
@@ -45,7 +46,7 @@ func NewForecaster(ctx context.Context, p problem.Problem) (*Forecaster, error) 
 		return nil, err
 	}
 	const evenly = 256
-	rough := piecewise.Evenly(p.Set, evenly, 1)
+	rough := subsample.Of(p.Set, evenly, 1)
 	target, isFormula := p.Target.(*formula.Formula)
 	if isFormula {
 		rough = append(roughPoints(target, p.Set), rough...)

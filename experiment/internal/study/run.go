@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/guarantee"
 	"github.com/evalgpu/evalgpu/internal/refusal"
+	"github.com/evalgpu/evalgpu/internal/subsample"
 )
 
 // A Run is one network: the result of one task.
@@ -136,12 +138,6 @@ func (p *Plan) score(size Size, r *sup.Report, magnitude float64, g *guarantee.R
 
 // magnitudeOf is about the largest value of the target.
 func magnitudeOf(ctx context.Context, p problem.Problem) (float64, error) {
-	const samples = 256
-	points := p.Set.Sample(samples, 0)
-	var x []float64
-	for i := int64(0); i < points.Len(); i += max(1, points.Len()/samples) {
-		x = append(x, domain.PointAt(points, i)...)
-	}
-	values, err := p.Values(ctx, x)
+	values, err := p.Values(ctx, slices.Concat(subsample.Of(p.Set, 256, 0)...))
 	return floats.Norm(values, math.Inf(1)), err
 }
