@@ -29,7 +29,7 @@ const (
 
 // Counts returns what a record of this kind counts as its Cells.
 func (k Kind) Counts() string {
-	return cmp.Or(map[Kind]string{Yarotsky: "node", Interpolation: "node", Chebyshev: "coefficient", Exact: "ReLU"}[k], "cell")
+	return cmp.Or(map[Kind]string{Yarotsky: "node", Interpolation: "node", Chebyshev: "coefficient", Exact: "ReLU", Memorized: "point"}[k], "cell")
 }
 
 // A Theorem is what a paper promises. What it does not state is nil.

@@ -199,6 +199,9 @@ func TestMemorizeReturnsTheLabels(t *testing.T) {
 	if r := decoded[sup.Report](t, "memorize", table, "-o", path); *r.Cells != 3 || !(*r.Sup.Upper < 0.005) {
 		t.Errorf("%+v", r)
 	}
+	if screen := succeeds(t, "memorize", table, "-o", path); !strings.Contains(screen, "with 3 points") {
+		t.Errorf("the rows are not counted as points:\n%s", screen)
+	}
 	var got [3]float64
 	if _, err := fmt.Sscan(succeeds(t, "predict", path, table, "--columns", "a,b"), &got[0], &got[1], &got[2]); err != nil || fmt.Sprintf("%.2f", got) != "[1.25 7.50 -2.00]" {
 		t.Errorf("got %v, %v", got, err)

@@ -14,7 +14,7 @@ import (
 func (p *page) report(r *sup.Report) {
 	p.row("Target", r.Target+" on "+r.Set)
 	if r.Theorem != nil {
-		p.row("Theorem", r.Theorem.Name+", with "+numeral.Plural(*r.Cells, counted(r)))
+		p.row("Theorem", r.Theorem.Name+", with "+numeral.Plural(*r.Cells, r.Kind.Counts()))
 	}
 	p.components(r.Components)
 	p.gap()
@@ -42,11 +42,6 @@ func (p *page) report(r *sup.Report) {
 		p.paragraph("%s", note)
 	}
 	p.lowerBounds(r.LowerBounds)
-}
-
-// counted names what a report's Cells are.
-func counted(r *sup.Report) string {
-	return guarantee.Kind(cmp.Or(r.Chosen, &guarantee.Choice{}).Method).Counts()
 }
 
 // sizes sets the network beside what its theorem allows, or beside the model that it was rewritten from.
@@ -82,7 +77,7 @@ func (p *page) sizes(r *sup.Report) {
 		row(label, proved, promised)
 	}
 	weights := numeral.Whole(size.Nonzeros) + " nonzero"
-	if r.Theorem != nil && counted(r) == "cell" { // only the papers' networks have words
+	if r.Theorem != nil && (r.Kind.Counts() == "cell" || r.Kind == guarantee.Memorized) { // only the papers' networks have words
 		weights += ", with words of " + numeral.Plural(size.Bits, "bit")
 	}
 	p.row("Weights", weights)

@@ -15,7 +15,8 @@ type Report struct {
 	Network network.Size `json:"network"`
 	// ModelSize is set if Network is the ReLU form of an imported model that has another size.
 	ModelSize *network.ModelSize `json:"model_size,omitempty"`
-	// Theorem and Cells are set if a construction's guarantee holds.
+	// Kind, Theorem and Cells are set if a construction's guarantee holds. The kind says what Cells counts.
+	Kind    guarantee.Kind     `json:"kind,omitempty"`
 	Theorem *guarantee.Theorem `json:"theorem"`
 	Cells   *int64             `json:"cells"`
 	// Components are those of a composition.
@@ -131,7 +132,7 @@ func (r *Report) adopt(net *network.Network, g *guarantee.Record) {
 	r.LowerBounds = lowerbound.Of(net, g)
 	r.Theorem, r.Cells, r.Notes = &g.Theorem, &g.Cells, append(r.Notes, g.Notes...)
 	r.Components = g.Components
-	r.Chosen = g.Chosen
+	r.Kind, r.Chosen = g.Kind, g.Chosen
 	if g.Upper != nil {
 		r.Sup.Upper, r.Sup.Proof = g.Upper, new(ByConstruction)
 	}
