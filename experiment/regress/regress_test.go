@@ -59,6 +59,16 @@ func run(t *testing.T, target string, r *regress.Regression) *regress.Summary {
 	return summary
 }
 
+func TestATaskThatDoesNotExistIsRefused(t *testing.T) {
+	r := &regress.Regression{Noise: 0.1, Sizes: []int{10}, Repetitions: 1, Estimators: []regress.Estimator{regress.LeastSquares}}
+	run(t, "x", r)
+	for _, i := range []int{-1, 1} {
+		if _, err := r.Run(t.Context(), i, tasks.Workspace{}); err == nil || !strings.Contains(err.Error(), "no such task") {
+			t.Errorf("task %d gave %v", i, err)
+		}
+	}
+}
+
 // The means of K cells of f(x) = x have the bias 1/(12K²) and the variance about σ²K/n.
 func TestRiskOfCellMeansHasItsClosedForm(t *testing.T) {
 	const n, k, noise = 1000, 10.0, 0.5

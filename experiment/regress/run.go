@@ -15,6 +15,7 @@ import (
 	"github.com/evalgpu/evalgpu/experiment/tasks"
 	"github.com/evalgpu/evalgpu/experiment/train"
 	"github.com/evalgpu/evalgpu/internal/progress"
+	"github.com/evalgpu/evalgpu/internal/refusal"
 	"github.com/evalgpu/evalgpu/internal/splitmix"
 	"github.com/evalgpu/evalgpu/internal/spread"
 	"github.com/evalgpu/evalgpu/network"
@@ -91,11 +92,18 @@ func (r *Regression) cellOptions(n int) construct.LeastSquaresOptions {
 
 // Run implements [tasks.Experiment]. Its result reads as a [Run].
 func (r *Regression) Run(ctx context.Context, i int, w tasks.Workspace) (any, error) {
+	if err := r.Validate(); err != nil {
+		return nil, err
+	}
+	places := r.places()
+	if i < 0 || i >= len(places) {
+		return nil, refusal.Errorf("the experiment has no such task")
+	}
 	p, err := r.Problem.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	at := r.places()[i]
+	at := places[i]
 	// 53 bits pass through any reader of JSON.
 	run := &result{Run: Run{Seed: splitmix.At(splitmix.At(r.Seed, uint64(at.n)), uint64(at.repetition)) >> 11}}
 	net, err := r.estimate(ctx, at, p, w, &run.Run)
