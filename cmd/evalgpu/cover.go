@@ -55,7 +55,11 @@ func (p *page) cover(set domain.Set, m *cover.Measurement) {
 		if i == 0 {
 			slope = ""
 		}
-		p.row(numeral.Short(s.Side), numeral.Whole(s.Cells), slope, map[bool]string{true: "fitted"}[s.Fitted])
+		cells := []string{numeral.Short(s.Side), numeral.Whole(s.Cells), slope}
+		if s.Fitted {
+			cells = append(cells, "fitted")
+		}
+		p.row(cells...)
 	}
 	p.gap()
 	if m.Dimension == nil {

@@ -13,7 +13,11 @@ func devicesCommand() *cobra.Command {
 		devices := engine.Devices()
 		return out.print(map[string]any{"devices": devices}, func(page *page) {
 			for _, d := range devices {
-				page.row(d.ID, map[bool]string{true: "usable", false: "not usable"}[d.Usable], d.Detail)
+				state := "not usable"
+				if d.Usable {
+					state = "usable"
+				}
+				page.row(d.ID, state, d.Detail)
 			}
 			page.paragraph("--device auto takes every usable GPU, or else the first CPU entry. Exact arithmetic runs on the CPU.")
 		})

@@ -91,7 +91,10 @@ func addProofFlags(flags *pflag.FlagSet, o *sup.Options) {
 	flags.BoolFunc("prove", "prove an upper bound from the weights; --prove=false never does (default where no construction gives one and the set has at most 3 dimensions)",
 		func(text string) error {
 			always, err := strconv.ParseBool(text)
-			o.Prove = map[bool]sup.Proving{true: sup.ProveAlways, false: sup.ProveNever}[always]
+			o.Prove = sup.ProveNever
+			if always {
+				o.Prove = sup.ProveAlways
+			}
 			return err
 		})
 	flags.Func("time", "stop that proof after this `duration`, with the bound it has reached (default 10s)", func(text string) (err error) {

@@ -49,7 +49,11 @@ func (p *page) stages(r *evalgpu.Inspection) {
 		return
 	}
 	p.gap()
-	p.row("Stage", "layers", "width", "nonzeros", "bits", map[bool]string{true: "computes"}[r.At != nil])
+	heading := []string{"Stage", "layers", "width", "nonzeros", "bits"}
+	if r.At != nil {
+		heading = append(heading, "computes")
+	}
+	p.row(heading...)
 	rest := r.Network.Nonzeros
 	for _, s := range r.Stages {
 		cells := []string{s.Name, fmt.Sprintf("%d–%d", s.First, s.Last)}

@@ -20,6 +20,7 @@ func TestProductsHoldTheExactSums(t *testing.T) {
 	dense := layersOf(model.Of(reference.Dense(1, inputs, neurons)), false)[0].matrices[0]
 	m := dense.lines
 	var p multiplier
+	checked := 0
 	for range 60 {
 		// Any part of the forms may be missing, so that no other part covers for its rounding.
 		part := func(size float64) float64 { return size * float64(r.IntN(2)) }
@@ -44,6 +45,7 @@ func TestProductsHoldTheExactSums(t *testing.T) {
 		if !p.multiply(dense, forms) {
 			continue
 		}
+		checked++
 		for i := range neurons {
 			var exact dyadic.Number
 			for j, v := range values {
@@ -60,5 +62,8 @@ func TestProductsHoldTheExactSums(t *testing.T) {
 				t.Fatalf("neuron %d is %v, which is %v off its form %+v", i, exact.Big(), rest.Big(), f)
 			}
 		}
+	}
+	if checked < 40 {
+		t.Errorf("only %d of the 60 cases were multiplied", checked)
 	}
 }

@@ -61,7 +61,11 @@ func slopeLabel(name string, estimated bool, rates ...fit.Rate) string {
 		parts = append(parts, "no rate")
 	}
 	if r := rates[0]; r.Predicted != nil {
-		parts = append(parts, "predicted "+hundredths(*r.Predicted)+map[bool]string{true: " (est.)"}[estimated])
+		predicted := "predicted " + hundredths(*r.Predicted)
+		if estimated {
+			predicted += " (est.)"
+		}
+		parts = append(parts, predicted)
 	}
 	if name != "" {
 		name += ": "

@@ -71,7 +71,10 @@ func (v regressView) rateTable() Table {
 		}
 	}
 	if h := r.Hardest; h != nil {
-		source := map[bool]string{true: "estimated", false: "that of its variables"}[h.Estimated]
+		source := "that of its variables"
+		if h.Estimated {
+			source = "estimated"
+		}
 		t.Notes = append(t.Notes, fmt.Sprintf("For training, s and d are those of the hardest component, %s, whose dimension is %s.", h.Name, source))
 	}
 	if r.Exponent.Source == fit.Estimated && r.Exponent.Value < r.Smoothness {

@@ -199,8 +199,11 @@ func (s *series) Build(ctx context.Context, k int, within method.Shape) (*sizing
 			method.Note(g, "Nothing is promised off the set.")
 		}
 		if s.request.Ramp != 0 || s.request.WordBits != 0 || s.request.Smoothness != 0 && g.Smoothness == 0 {
-			method.Note(g, "The %s method has no ramps and no words%s, so what was asked of those has no effect.",
-				g.Kind, map[bool]string{true: ", and takes no smoothness"}[g.Smoothness == 0])
+			lacks := "has no ramps and no words"
+			if g.Smoothness == 0 {
+				lacks += ", and takes no smoothness"
+			}
+			method.Note(g, "The %s method %s, so what was asked of those has no effect.", g.Kind, lacks)
 		}
 		return method.Seal(g, net)
 	}

@@ -113,7 +113,10 @@ func Suggest(ctx context.Context, refused error, p problem.Problem, o method.Opt
 	if o.Error == 0 || checkSize(o) != nil {
 		return refused
 	}
-	without := map[bool]string{true: " without `Smoothness`"}[o.Smoothness != 0]
+	without := ""
+	if o.Smoothness != 0 {
+		without = " without `Smoothness`"
+	}
 	o.Smoothness = 0
 	r := newRequest(ctx, p, o, false)
 	families, err := r.families(ctx, others)

@@ -13,15 +13,14 @@ import (
 	"github.com/evalgpu/evalgpu/internal/plan"
 )
 
-// A schedule is how a step of training is shared among blocks. All give the same bits.
+// maxPersistentWork is the most terms in a step that one processor does in a few hundredths of a second.
+const maxPersistentWork = 1 << 29
+
+// schedulesFor lists the ways to share a step of training among blocks. All give the same bits.
 //
 //   - Fine and Coarse spread each network over the card, with two launches for a step. A thread
 //     sums one row of a product in the first, and a tall tile in the second.
 //   - Persistent gives each network one block, which takes many steps in a launch.
-
-// maxPersistentWork is the most terms in a step that one processor does in a few hundredths of a second.
-const maxPersistentWork = 1 << 29
-
 func schedulesFor(p *plan.Plan, only string) []string {
 	schedules := []string{ptx.Fine, ptx.Coarse}
 	if p.Work <= maxPersistentWork {
