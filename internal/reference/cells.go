@@ -100,3 +100,41 @@ func Clustered(seed uint64, n, dim int) []float64 {
 	}
 	return x
 }
+
+// shift is the distance between the grids of TwoCopies.
+const shift = 0x1p-10
+
+// TwoCopies has two staircases on [0,1] that are shift apart, and an output for each: a dense function of its step.
+func TwoCopies(seeds [2]uint64) *network.Network {
+	const steps, steepness = 7, 1 << 30
+	ramps, caps, sums := NewLayer(), NewLayer(), NewLayer()
+	for c := range 2 {
+		for i := range steps {
+			AddRow(&ramps, steepness*(float64(i+1)/8+float64(c)*shift), -steepness)
+			AddRow(&caps, 1, append(make([]float64, c*steps+i), -1)...)
+		}
+		AddRow(&sums, 0, append(make([]float64, c*steps), slices.Repeat([]float64{1}, steps)...)...)
+	}
+	net := &network.Network{Inputs: 1, Layers: []network.Layer{ramps, caps, sums}}
+	widths := []int{1, 90, 90, 1}
+	for depth, inputs := range widths[:3] {
+		both := NewLayer()
+		for c, seed := range seeds {
+			layer := Dense(seed, widths...).Layers[depth]
+			for row := range layer.Outputs() {
+				AddRow(&both, layer.Bias.Values[row], append(make([]float64, c*inputs), layer.Weights.Values[row*inputs:][:inputs]...)...)
+			}
+		}
+		net.Layers = append(net.Layers, both)
+	}
+	return net
+}
+
+// TwoCopiesPoints returns n points at which the staircases of [TwoCopies] agree, and n around the places where they differ.
+func TwoCopiesPoints(n int) (inside, between []float64) {
+	for i, u := range Uniform(1, n) {
+		wall := float64(i%8) / 8
+		inside, between = append(inside, wall+0.01+0.1*u), append(between, wall+2*shift*u)
+	}
+	return inside, between
+}

@@ -18,8 +18,8 @@ const (
 	// What it costs a point, in operations of the tape, to find its class in a block,
 	// to compare a key, and to fetch one of the block's results.
 	blockCost, keyCost, resultCost = 60, 16, 20
-	// Blocks must save one in minSaving operations, and what it costs to sort a point.
-	minSaving, sortCost = 5, 700
+	// Blocks must save one in minSaving operations, and what it costs to sort a point. On a line that takes one pass, and else two or more.
+	minSaving, sortPassCost = 5, 350
 	// A tile skips about all but one in so many listed terms.
 	listedShare = 16
 )
@@ -42,7 +42,7 @@ func (p *Program) FindCut(lo, hi []float64) Cut {
 		costs[id] = 1 + len(n.Terms) - listed + listed/listedShare
 		total += costs[id]
 	}
-	rest, most := total, max(total/minSaving, sortCost)
+	rest, most := total, max(total/minSaving, sortPassCost*min(p.Inputs, 2))
 	if rest <= most {
 		return Cut{}
 	}
@@ -67,7 +67,7 @@ func (p *Program) FindCut(lo, hi []float64) Cut {
 func (p *Program) cutAfter(end int, depths []int32, costs []int) Cut {
 	sets := newKeySets()
 	setOf, work := make([]int32, len(p.Neurons)), map[int32]int{}
-	early := make([]bool, len(p.Neurons))
+	early, fetched := make([]bool, len(p.Neurons)), make([]bool, len(p.Neurons))
 	for id := range int32(len(p.Neurons)) {
 		set, readsEarly := noKeys, true
 		if int(id) >= end {
@@ -80,6 +80,13 @@ func (p *Program) cutAfter(end int, depths []int32, costs []int) Cut {
 		case int(id) >= end && (!readsEarly || depths[id] > keyDepth):
 			setOf[id], early[id] = set, false
 			work[set] += costs[id]
+			// Outside a block of its own, it would also have to fetch what it reads from blocks with fewer keys.
+			p.sources(id, func(source int32) {
+				if from := setOf[source]; !early[source] && !fetched[source] && from != set && from > noKeys {
+					work[set] += resultCost
+					fetched[source] = true
+				}
+			})
 		case depths[id] > 0:
 			setOf[id] = sets.name([]int32{id})
 		default:

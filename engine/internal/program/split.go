@@ -49,6 +49,12 @@ func (p *Program) Split(cut Cut) (head Part, blocks []Part, tail Part) {
 	return p.part(slices.Compact(passed), isInput), blocks, tail
 }
 
+// Repeats reports whether a part computes the same function of its inputs as another, by the same operations.
+func (p Part) Repeats(other Part) bool {
+	sameNeuron := func(a, b Neuron) bool { return a.equals(&b) }
+	return p.Inputs == other.Inputs && slices.Equal(p.Outputs, other.Outputs) && slices.EqualFunc(p.Neurons, other.Neurons, sameNeuron)
+}
+
 // work is the cost of a part, with that of storing its inputs and fetching them.
 func (p Part) work() int { return p.Cost() + 2*resultCost*len(p.Reads) }
 

@@ -43,6 +43,20 @@ func (c *Column[T]) Gather(lanes []T, digit, first int) {
 	}
 }
 
+// equal reports whether two columns without an index have the same digits.
+func (c *Column[T]) equal(other *Column[T]) bool {
+	return slices.EqualFunc(c.Digits, other.Digits, func(a, b Digit[T]) bool { return a.Place == b.Place && slices.Equal(a.Values, b.Values) })
+}
+
+// copyFrom fills an empty column with another's digits, and shares its index.
+func (c *Column[T]) copyFrom(other *Column[T]) {
+	for _, d := range other.Digits {
+		values, _ := c.Digit(d.Place, len(d.Values))
+		copy(values, d.Values)
+	}
+	c.at = other.at
+}
+
 // reset empties the column, and keeps its memory.
 func (c *Column[T]) reset() { c.Digits, c.at = c.Digits[:0], nil }
 

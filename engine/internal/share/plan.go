@@ -54,6 +54,8 @@ type step[T Number] struct {
 	// The rest concerns blocks.
 	shared       bool
 	sortBy, cost int
+	// twins are the earlier steps that are the same block on other keys.
+	twins []int
 }
 
 // NewPlan loads a program. It looks for blocks only after patience points, which should take much longer than that search.
@@ -81,6 +83,11 @@ func (p *Plan[T]) load(parts ...program.Part) (*route[T], error) {
 			return nil, err
 		}
 		s := step[T]{newRunner: newRunner, shared: i > 0 && i < len(parts)-1, sortBy: part.SortBy, cost: part.Cost()}
+		for j := 1; j < i && s.shared; j++ {
+			if part.Repeats(parts[j]) {
+				s.twins = append(s.twins, j)
+			}
+		}
 		for _, id := range part.Reads {
 			s.reads = append(s.reads, columnOf[id])
 		}

@@ -118,6 +118,29 @@ func TestPointsOfOneCellShareItsWork(t *testing.T) {
 	}
 }
 
+func TestARepeatedBlockRunsOnlyWhereItsKeysDiffer(t *testing.T) {
+	inside, between := reference.TwoCopiesPoints(1000)
+	for _, c := range []struct {
+		name       string
+		seeds      [2]uint64
+		x          []float64
+		secondRuns bool
+	}{
+		{"one table, clear of the walls", [2]uint64{1, 1}, inside, false},
+		{"one table, between the walls", [2]uint64{1, 1}, between, true},
+		{"two tables", [2]uint64{1, 2}, inside, true},
+	} {
+		r := newTrial(t, reference.TwoCopies(c.seeds))
+		r.work(t, c.x)
+		if r.split == nil || len(r.split.stages) != 4 {
+			t.Fatalf("%s: there are not two blocks", c.name)
+		}
+		if ran := len(r.split.stages[2].classes.first) > 0; ran != c.secondRuns {
+			t.Errorf("%s: that the second block ran is %v", c.name, ran)
+		}
+	}
+}
+
 func TestADenseNetworkRunsWhole(t *testing.T) {
 	r := newTrial(t, reference.Dense(1, 2, 32, 32, 32, 1))
 	if work := r.work(t, reference.Uniform(1, 2000)); work != 1 || r.split != nil {

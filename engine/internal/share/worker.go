@@ -2,6 +2,7 @@ package share
 
 import (
 	"context"
+	"slices"
 
 	"github.com/evalgpu/evalgpu/engine/internal/backend"
 )
@@ -96,6 +97,10 @@ func (w *Worker[T]) runSpan(ctx context.Context, line *pipeline[T], x backend.Ba
 	n, saved, classes := len(w.points), 0, 0
 	for i := range line.stages {
 		s := &line.stages[i]
+		if line.copyTwin(s) {
+			saved += n * s.cost
+			continue
+		}
 		if err := s.run(ctx, n); err != nil {
 			return err
 		}
@@ -150,6 +155,19 @@ func newPipeline[T Number](r *route[T], span int) *pipeline[T] {
 		line.stages = append(line.stages, s)
 	}
 	return line
+}
+
+// copyTwin takes a block's results from a twin whose keys were the same at every point, if there is one.
+func (line *pipeline[T]) copyTwin(s *stage[T]) bool {
+	for _, i := range s.twins {
+		if twin := &line.stages[i]; slices.EqualFunc(s.keys, twin.keys, (*Column[T]).equal) {
+			for o, output := range s.outputs {
+				output.copyFrom(twin.outputs[o])
+			}
+			return true
+		}
+	}
+	return false
 }
 
 func (s *stage[T]) run(ctx context.Context, n int) error {
