@@ -27,7 +27,7 @@ type Code struct {
 // computes. Its sin, exp and so on may differ from package math's in the last places.
 func (c *Code) Reproducible() *Code { return c.with(&reproducibleLoops) }
 
-// Quick returns code whose exp, log, sin and cos are the reproducible ones, which run in vector lanes.
+// Quick returns code whose exp, log, sin, cos and powers are the reproducible ones, which run in vector lanes.
 func Quick(c *Code) *Code { return c.with(&quickLoops) }
 
 func (c *Code) with(loops *[NumOps]loop) *Code {

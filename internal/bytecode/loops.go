@@ -12,7 +12,7 @@ var (
 		Less: kernels.Less, LessEqual: kernels.LessEqual, Equal: kernels.Equal, Select: kernels.Select,
 		Neg: kernels.Neg, Abs: kernels.Abs, Floor: kernels.Floor, Sqrt: kernels.Sqrt,
 	}
-	elementaryKernels = map[Op]kernels.Function{Exp: kernels.Exp, Log: kernels.Log, Sin: kernels.Sin, Cos: kernels.Cos}
+	elementaryKernels = map[Op]kernels.Function{Exp: kernels.Exp, Log: kernels.Log, Sin: kernels.Sin, Cos: kernels.Cos, Pow: kernels.Pow}
 )
 
 var (

@@ -1,7 +1,7 @@
 package kernels
 
 // A Function is one that [CPU.Map] applies to columns of float64. It is the operation of the
-// same name in package bytecode, and Exp, Sin, Cos and Log have the bits of package reproducible.
+// same name in package bytecode, and Exp, Sin, Cos, Log and Pow have the bits of package reproducible.
 type Function int
 
 // The functions, in the order in which the kernel looks for them.
@@ -24,6 +24,7 @@ const (
 	Sin
 	Cos
 	Log
+	Pow
 
 	// Functions is their number.
 	Functions = iota

@@ -62,7 +62,8 @@ DATA constantsNEON<>+448(SB)/8, $0x3fd999999999999a
 DATA constantsNEON<>+456(SB)/8, $0x3fe5555555555555
 DATA constantsNEON<>+464(SB)/8, $0x3fe62e42fefa39ef
 DATA constantsNEON<>+472(SB)/8, $0x3c7abc9e3b39803f
-GLOBL constantsNEON<>(SB), RODATA|NOPTR, $480
+DATA constantsNEON<>+480(SB)/8, $0x3c85555555555555
+GLOBL constantsNEON<>(SB), RODATA|NOPTR, $488
 
 // func columnsNEONFloat64(f int, dst *float64, x *float64, y *float64, z *float64, n int) (done int)
 TEXT ·columnsNEONFloat64(SB), NOSPLIT, $0-56
@@ -110,6 +111,8 @@ TEXT ·columnsNEONFloat64(SB), NOSPLIT, $0-56
 	BEQ function16
 	CMP $0x11, R1
 	BEQ function17
+	CMP $0x12, R1
+	BEQ function18
 	B leave
 
 function0:
@@ -366,52 +369,52 @@ function13:
 function14:
 	ADD R6<<3, R7, R1
 	FMOVQ 0(R1), F0
+	VMOVI $0, V1.B16
 	ADD $24, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	ADD $32, R0, R1
 	VLD1R (R1), [V2.D2]
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	VMOV V1.D[0], R1
-	VMOV V1.D[1], R8
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	ADD $32, R0, R1
+	VLD1R (R1), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV V2.D[0], R1
+	VMOV V2.D[1], R8
 	ORR R8, R1
 	CMP $0, R1
 	BNE leave
 	ADD $40, R0, R1
-	VLD1R (R1), [V1.D2]
+	VLD1R (R1), [V2.D2]
 	ADD $48, R0, R1
-	VLD1R (R1), [V2.D2]
-	VMOV V1.B16, V3.B16
-	VFMLA V2.D2, V0.D2, V3.D2
-	WORD $0x4ee1d461 // fsub v1.2d, v3.2d, v1.2d
+	VLD1R (R1), [V3.D2]
+	VMOV V2.B16, V4.B16
+	VFMLA V3.D2, V0.D2, V4.D2
+	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	ADD $56, R0, R1
-	VLD1R (R1), [V2.D2]
+	VLD1R (R1), [V3.D2]
 	VMOV V0.B16, V0.B16
-	VFMLA V2.D2, V1.D2, V0.D2
+	VFMLA V3.D2, V2.D2, V0.D2
 	ADD $64, R0, R1
-	VLD1R (R1), [V2.D2]
-	VMOVI $0, V4.B16
-	VMOV V4.B16, V4.B16
-	VFMLA V2.D2, V1.D2, V4.D2
-	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	VLD1R (R1), [V3.D2]
+	VMOV V1.B16, V1.B16
+	VFMLA V3.D2, V2.D2, V1.D2
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	ADD $16, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6e221c22 // eor v2.16b, v1.16b, v2.16b
-	VMOV V2.B16, V2.B16
-	VFMLA V0.D2, V0.D2, V2.D2
+	VLD1R (R1), [V3.D2]
+	WORD $0x6e231c43 // eor v3.16b, v2.16b, v3.16b
+	VMOV V3.B16, V3.B16
+	VFMLA V0.D2, V0.D2, V3.D2
 	ADD $72, R0, R1
 	VLD1R (R1), [V5.D2]
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x4e65d406 // fadd v6.2d, v0.2d, v5.2d
 	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
 	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
 	ADD $72, R0, R1
 	VLD1R (R1), [V7.D2]
 	VMOV V5.B16, V5.B16
-	VFMLA V2.D2, V7.D2, V5.D2
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	VFMLA V3.D2, V7.D2, V5.D2
+	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	WORD $0x6e60dc03 // fmul v3.2d, v0.2d, v0.2d
 	ADD $80, R0, R1
 	VLD1R (R1), [V7.D2]
 	ADD $88, R0, R1
@@ -421,7 +424,7 @@ function14:
 	ADD $96, R0, R1
 	VLD1R (R1), [V8.D2]
 	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
 	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
 	ADD $104, R0, R1
 	VLD1R (R1), [V8.D2]
@@ -432,12 +435,12 @@ function14:
 	VLD1R (R1), [V9.D2]
 	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
 	ADD $128, R0, R1
 	VLD1R (R1), [V8.D2]
 	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
 	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
 	ADD $136, R0, R1
 	VLD1R (R1), [V8.D2]
@@ -448,35 +451,35 @@ function14:
 	VLD1R (R1), [V9.D2]
 	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
 	ADD $160, R0, R1
 	VLD1R (R1), [V8.D2]
 	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
-	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD $168, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
-	VMOV V5.B16, V2.B16
-	VFMLA V0.D2, V1.D2, V2.D2
-	WORD $0x4e62d4c0 // fadd v0.2d, v6.2d, v2.2d
+	VLD1R (R1), [V3.D2]
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	VMOV V5.B16, V3.B16
+	VFMLA V0.D2, V2.D2, V3.D2
+	WORD $0x4e63d4c0 // fadd v0.2d, v6.2d, v3.2d
 	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VMOV V2.B16, V1.B16
-	VFMLA V0.D2, V4.D2, V1.D2
+	VLD1R (R1), [V2.D2]
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	VFMLA V0.D2, V1.D2, V2.D2
 	ADD $8, R0, R1
 	VLD1R (R1), [V0.D2]
-	WORD $0x4e66d402 // fadd v2.2d, v0.2d, v6.2d
-	WORD $0x4ee0d440 // fsub v0.2d, v2.2d, v0.2d
+	WORD $0x4e66d401 // fadd v1.2d, v0.2d, v6.2d
+	WORD $0x4ee0d420 // fsub v0.2d, v1.2d, v0.2d
 	WORD $0x4ee0d4c0 // fsub v0.2d, v6.2d, v0.2d
-	VSHL $52, V3.D2, V3.D2
+	VSHL $52, V4.D2, V3.D2
 	ADD $8, R0, R1
 	VLD1R (R1), [V4.D2]
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	ADD R6<<3, R2, R1
 	FMOVQ F0, 0(R1)
@@ -914,6 +917,316 @@ function17:
 	ADD $2, R6
 	CMP R3, R6
 	BLT function17
+	B leave
+
+function18:
+	ADD R6<<3, R7, R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.D2]
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	VMOV V1.D[0], R1
+	VMOV V1.D[1], R9
+	ORR R9, R1
+	CMP $0, R1
+	BNE leave
+	ADD $16, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
+	ADD $320, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	VMOV V1.D[0], R1
+	VMOV V1.D[1], R9
+	ORR R9, R1
+	CMP $0, R1
+	BNE leave
+	ADD $328, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
+	VUSHR $52, V1.D2, V1.D2
+	ADD $336, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x4ea21c22 // orr v2.16b, v1.16b, v2.16b
+	ADD $344, R0, R1
+	VLD1R (R1), [V3.D2]
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	ADD $352, R0, R1
+	VLD1R (R1), [V3.D2]
+	WORD $0x4ee38400 // add v0.2d, v0.2d, v3.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x4e60d423 // fadd v3.2d, v1.2d, v0.2d
+	WORD $0x4ee1d464 // fsub v4.2d, v3.2d, v1.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x6e63fc25 // fdiv v5.2d, v1.2d, v3.2d
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x6e65dc01 // fmul v1.2d, v0.2d, v5.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V6.D2]
+	WORD $0x6e261c26 // eor v6.16b, v1.16b, v6.16b
+	VMOV V0.B16, V0.B16
+	VFMLA V3.D2, V6.D2, V0.D2
+	VMOV V0.B16, V0.B16
+	VFMLA V4.D2, V6.D2, V0.D2
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V4.D2]
+	WORD $0x6e241c64 // eor v4.16b, v3.16b, v4.16b
+	VMOV V4.B16, V4.B16
+	VFMLA V1.D2, V1.D2, V4.D2
+	VMOV V4.B16, V4.B16
+	VFMLA V1.D2, V0.D2, V4.D2
+	VMOV V4.B16, V4.B16
+	VFMLA V0.D2, V1.D2, V4.D2
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	ADD $360, R0, R1
+	VLD1R (R1), [V6.D2]
+	ADD $368, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	ADD $376, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $384, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $392, R0, R1
+	VLD1R (R1), [V7.D2]
+	ADD $400, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $408, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $416, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $424, R0, R1
+	VLD1R (R1), [V7.D2]
+	ADD $432, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
+	ADD $440, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
+	ADD $448, R0, R1
+	VLD1R (R1), [V6.D2]
+	WORD $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
+	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
+	ADD $456, R0, R1
+	VLD1R (R1), [V6.D2]
+	WORD $0x4e65d4c7 // fadd v7.2d, v6.2d, v5.2d
+	WORD $0x4ee6d4e6 // fsub v6.2d, v7.2d, v6.2d
+	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	WORD $0x6e61dc66 // fmul v6.2d, v3.2d, v1.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e281cc8 // eor v8.16b, v6.16b, v8.16b
+	VMOV V8.B16, V8.B16
+	VFMLA V1.D2, V3.D2, V8.D2
+	VMOV V8.B16, V8.B16
+	VFMLA V1.D2, V4.D2, V8.D2
+	VMOV V8.B16, V4.B16
+	VFMLA V0.D2, V3.D2, V4.D2
+	ADD $480, R0, R1
+	VLD1R (R1), [V3.D2]
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	WORD $0x6e67dcc5 // fmul v5.2d, v6.2d, v7.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e281ca8 // eor v8.16b, v5.16b, v8.16b
+	VMOV V8.B16, V8.B16
+	VFMLA V7.D2, V6.D2, V8.D2
+	VMOV V8.B16, V8.B16
+	VFMLA V7.D2, V4.D2, V8.D2
+	VMOV V8.B16, V4.B16
+	VFMLA V3.D2, V6.D2, V4.D2
+	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	WORD $0x4e65d423 // fadd v3.2d, v1.2d, v5.2d
+	WORD $0x4ee1d466 // fsub v6.2d, v3.2d, v1.2d
+	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
+	WORD $0x4ee7d421 // fsub v1.2d, v1.2d, v7.2d
+	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
+	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
+	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
+	VMOVI $0, V3.B16
+	ADD $464, R0, R1
+	VLD1R (R1), [V4.D2]
+	ADD $472, R0, R1
+	VLD1R (R1), [V5.D2]
+	WORD $0x6e64dc46 // fmul v6.2d, v2.2d, v4.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V7.D2]
+	WORD $0x6e271cc7 // eor v7.16b, v6.16b, v7.16b
+	VMOV V7.B16, V7.B16
+	VFMLA V4.D2, V2.D2, V7.D2
+	VMOV V7.B16, V7.B16
+	VFMLA V4.D2, V3.D2, V7.D2
+	VMOV V7.B16, V3.B16
+	VFMLA V5.D2, V2.D2, V3.D2
+	WORD $0x4e61d4c2 // fadd v2.2d, v6.2d, v1.2d
+	WORD $0x4ee6d444 // fsub v4.2d, v2.2d, v6.2d
+	WORD $0x4ee4d445 // fsub v5.2d, v2.2d, v4.2d
+	WORD $0x4ee5d4c5 // fsub v5.2d, v6.2d, v5.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	ADD R6<<3, R8, R1
+	FMOVQ 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD $0x6e62dc24 // fmul v4.2d, v1.2d, v2.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V5.D2]
+	WORD $0x6e251c85 // eor v5.16b, v4.16b, v5.16b
+	VMOV V5.B16, V5.B16
+	VFMLA V2.D2, V1.D2, V5.D2
+	VMOV V5.B16, V5.B16
+	VFMLA V2.D2, V0.D2, V5.D2
+	VMOV V5.B16, V0.B16
+	VFMLA V3.D2, V1.D2, V0.D2
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	ADD $32, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	VMOV V1.D[0], R1
+	VMOV V1.D[1], R9
+	ORR R9, R1
+	CMP $0, R1
+	BNE leave
+	ADD $40, R0, R1
+	VLD1R (R1), [V1.D2]
+	ADD $48, R0, R1
+	VLD1R (R1), [V2.D2]
+	VMOV V1.B16, V3.B16
+	VFMLA V2.D2, V4.D2, V3.D2
+	WORD $0x4ee1d461 // fsub v1.2d, v3.2d, v1.2d
+	ADD $56, R0, R1
+	VLD1R (R1), [V2.D2]
+	VMOV V4.B16, V4.B16
+	VFMLA V2.D2, V1.D2, V4.D2
+	ADD $64, R0, R1
+	VLD1R (R1), [V2.D2]
+	VMOV V0.B16, V0.B16
+	VFMLA V2.D2, V1.D2, V0.D2
+	WORD $0x6e64dc81 // fmul v1.2d, v4.2d, v4.2d
+	ADD $16, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x6e221c22 // eor v2.16b, v1.16b, v2.16b
+	VMOV V2.B16, V2.B16
+	VFMLA V4.D2, V4.D2, V2.D2
+	ADD $72, R0, R1
+	VLD1R (R1), [V5.D2]
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x4e65d486 // fadd v6.2d, v4.2d, v5.2d
+	WORD $0x4ee4d4c7 // fsub v7.2d, v6.2d, v4.2d
+	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
+	ADD $72, R0, R1
+	VLD1R (R1), [V7.D2]
+	VMOV V5.B16, V5.B16
+	VFMLA V2.D2, V7.D2, V5.D2
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
+	ADD $80, R0, R1
+	VLD1R (R1), [V7.D2]
+	ADD $88, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	ADD $96, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $104, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $112, R0, R1
+	VLD1R (R1), [V8.D2]
+	ADD $120, R0, R1
+	VLD1R (R1), [V9.D2]
+	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $128, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $136, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $144, R0, R1
+	VLD1R (R1), [V8.D2]
+	ADD $152, R0, R1
+	VLD1R (R1), [V9.D2]
+	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	ADD $160, R0, R1
+	VLD1R (R1), [V8.D2]
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	ADD $168, R0, R1
+	VLD1R (R1), [V4.D2]
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	VMOV V5.B16, V4.B16
+	VFMLA V2.D2, V1.D2, V4.D2
+	WORD $0x4e64d4c1 // fadd v1.2d, v6.2d, v4.2d
+	ADD $8, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VMOV V4.B16, V2.B16
+	VFMLA V1.D2, V0.D2, V2.D2
+	ADD $8, R0, R1
+	VLD1R (R1), [V0.D2]
+	WORD $0x4e66d401 // fadd v1.2d, v0.2d, v6.2d
+	WORD $0x4ee0d420 // fsub v0.2d, v1.2d, v0.2d
+	WORD $0x4ee0d4c0 // fsub v0.2d, v6.2d, v0.2d
+	VSHL $52, V3.D2, V3.D2
+	ADD $8, R0, R1
+	VLD1R (R1), [V4.D2]
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	ADD R6<<3, R2, R1
+	FMOVQ F0, 0(R1)
+	ADD $2, R6
+	CMP R3, R6
+	BLT function18
 	B leave
 
 leave:

@@ -21,6 +21,7 @@ var twins = [kernels.Functions]twin{
 	kernels.Min: bytecode.Min.At, kernels.Max: bytecode.Max.At, kernels.Neg: bytecode.Neg.At, kernels.Abs: bytecode.Abs.At,
 	kernels.Floor: bytecode.Floor.At, kernels.Sqrt: bytecode.Sqrt.At,
 	kernels.Exp: unary(reproducible.Exp), kernels.Sin: unary(reproducible.Sin), kernels.Cos: unary(reproducible.Cos), kernels.Log: unary(reproducible.Log),
+	kernels.Pow: func(x, y, _ float64) float64 { return reproducible.Pow(x, y) },
 }
 
 var edges = []float64{
@@ -93,7 +94,7 @@ func BenchmarkMap(b *testing.B) {
 	x := column(rand.New(rand.NewPCG(1, 2)), 256, draws[0])
 	dst := make([]float64, len(x))
 	for _, cpu := range kernels.CPUs() {
-		for name, f := range map[string]kernels.Function{"add": kernels.Add, "min": kernels.Min, "exp": kernels.Exp, "sin": kernels.Sin, "log": kernels.Log} {
+		for name, f := range map[string]kernels.Function{"add": kernels.Add, "min": kernels.Min, "exp": kernels.Exp, "sin": kernels.Sin, "log": kernels.Log, "pow": kernels.Pow} {
 			b.Run(cpu.Name+"/"+name, func(b *testing.B) {
 				for b.Loop() {
 					cpu.Map(f, dst, x, x, x, twins[f])

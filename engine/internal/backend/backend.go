@@ -4,9 +4,14 @@ package backend
 import (
 	"context"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
+	"github.com/evalgpu/evalgpu/internal/kernels"
+	"github.com/evalgpu/evalgpu/internal/reproducible"
 )
 
 // A Backend is a program loaded on a device. Its workers run side by side, each
@@ -100,6 +105,9 @@ type ChunkSum struct {
 	At int64
 }
 
+// The order of the sums is the CUDA kernel's: the points go to its threads in turn, and then the halves are added.
+const lanes = 128
+
 // SumChunk sums up |y − f|, which it leaves in y.
 func SumChunk(y, f []float64, p float64) ChunkSum {
 	var t ChunkSum
@@ -116,15 +124,13 @@ func SumChunk(y, f []float64, p float64) ChunkSum {
 	if t.Max == 0 {
 		return t
 	}
-	// The order of the sums is the CUDA kernel's: the points go to its threads in turn, and then the halves are added.
-	const lanes = 128
 	var squares, powers [lanes]float64
 	for i, e := range y {
 		ratio := e / t.Max
 		squares[i%lanes] += float64(ratio * ratio)
-		if p != 0 {
-			powers[i%lanes] += math.Pow(ratio, p)
-		}
+	}
+	if p != 0 {
+		addPowers(&powers, y, t.Max, p)
 	}
 	for half := lanes / 2; half > 0; half /= 2 {
 		for i := range half {
@@ -133,4 +139,21 @@ func SumChunk(y, f []float64, p float64) ChunkSum {
 	}
 	t.Squares, t.Powers = squares[0], powers[0]
 	return t
+}
+
+var cpu = kernels.CPUs()[0]
+
+func addPowers(sums *[lanes]float64, errs []float64, largest, p float64) {
+	twin := func(x, y, _ float64) float64 { return reproducible.Pow(x, y) }
+	powers, exponents := make([]float64, lanes), slices.Repeat([]float64{p}, lanes)
+	for row := range slices.Chunk(errs, lanes) {
+		powers = powers[:len(row)]
+		for i, e := range row {
+			powers[i] = e / largest
+		}
+		if p != 1 {
+			cpu.Map(kernels.Pow, powers, powers, exponents, exponents, twin)
+		}
+		floats.Add(sums[:len(row)], powers)
+	}
 }

@@ -106,10 +106,11 @@ func (m mapper) bodies(x, y, z func() vector) [kernels.Functions]func() vector {
 		kernels.Abs:   func() vector { return m.abs(x()) },
 		kernels.Floor: inPlace(m.floor),
 		kernels.Sqrt:  inPlace(m.squareRoot),
-		kernels.Exp:   func() vector { return m.exp(x()) },
+		kernels.Exp:   func() vector { return m.expOfPair(pair{x(), m.zeroVector()}) },
 		kernels.Sin:   func() vector { return m.sine(x(), 0) },
 		kernels.Cos:   func() vector { return m.sine(x(), 1) },
 		kernels.Log:   func() vector { return m.log(x()) },
+		kernels.Pow:   func() vector { return m.expOfPair(m.times(m.preciseLog(x()), pair{y(), m.zeroVector()})) },
 	}
 }
 

@@ -29,6 +29,19 @@ func (m mapper) product(a, b vector) (hi, lo vector) {
 	return hi, m.fma(a, b, m.negated(hi))
 }
 
+type pair struct{ hi, lo vector }
+
+func (m mapper) plus(a, b pair) (s pair) {
+	hi, lo := m.sum(a.hi, b.hi)
+	s.hi, s.lo = m.orderedSum(hi, m.of(lo, plus, m.of(a.lo, plus, b.lo)))
+	return s
+}
+
+func (m mapper) times(a, b pair) pair {
+	hi, lo := m.product(a.hi, b.hi)
+	return pair{hi, m.fma(a.hi, b.lo, m.fma(a.lo, b.hi, lo))}
+}
+
 // nearest also returns the whole number as the low bits of a word.
 func (m mapper) nearest(a vector, b float64) (k, word vector) {
 	shift := m.number(0x1.8p52)
@@ -50,10 +63,10 @@ func (m mapper) polynomial(x vector, coefficients []float64) (total vector) {
 	return total
 }
 
-func (m mapper) exp(x vector) vector {
-	m.require(m.abs(x), 708) // so 2^k and the result are normal
-	k, word := m.nearest(x, math.Log2E)
-	r, rest := m.fma(k, m.number(-ln2[0]), x), m.fma(k, m.number(-ln2[1]), m.zeroVector())
+func (m mapper) expOfPair(x pair) vector {
+	m.require(m.abs(x.hi), 708) // so 2^k and the result are normal
+	k, word := m.nearest(x.hi, math.Log2E)
+	r, rest := m.fma(k, m.number(-ln2[0]), x.hi), m.fma(k, m.number(-ln2[1]), x.lo)
 	square, squareLo := m.product(r, r)
 	head, headLo := m.orderedSum(r, m.of(square, times, m.number(0.5)))
 	small := m.fma(m.number(0.5), squareLo, headLo)
@@ -84,21 +97,25 @@ func (m mapper) sine(x vector, quarters uint64) vector {
 	return m.of(m.choose(isEven, even, odd), xor, m.shifted(m.shifted(quadrant, -1), 63))
 }
 
-func (m mapper) log(x vector) vector {
+// splitForLog leaves all but positive normal numbers to the twin.
+func (m mapper) splitForLog(x vector) (k, s, sLo vector) {
 	const rootOfHalf, bias = 0x3fe6a09e667f3bcd, 1024 // the bias spares a signed shift, which AVX2 lacks
 	m.require(x, math.Inf(1))
 	m.require(m.negated(x), -0x1p-1022)
 	biased := m.shifted(m.of(x, plusBits, m.bits(bias<<52-rootOfHalf)), -52)
-	k := m.of(m.of(biased, or, m.number(0x1p52)), minus, m.number(0x1p52+bias))
+	k = m.of(m.of(biased, or, m.number(0x1p52)), minus, m.number(0x1p52+bias))
 	mantissa := m.of(m.of(x, plusBits, m.bits(bias<<52)), minusBits, m.shifted(biased, 52))
 
 	one := m.number(1)
 	divisor, divisorLo := m.orderedSum(one, mantissa)
 	inverse, excess := m.of(one, over, divisor), m.of(mantissa, minus, one)
-	s := m.of(excess, times, inverse)
+	s = m.of(excess, times, inverse)
 	minusS := m.negated(s)
-	sLo := m.of(m.fma(minusS, divisorLo, m.fma(minusS, divisor, excess)), times, inverse)
+	return k, s, m.of(m.fma(minusS, divisorLo, m.fma(minusS, divisor, excess)), times, inverse)
+}
 
+func (m mapper) log(x vector) vector {
+	k, s, sLo := m.splitForLog(x)
 	square := m.of(s, times, s)
 	series := m.fma(square, m.polynomial(square, reproducible.Constants.Log), m.number(2.0/3))
 	tail := m.fma(m.of(square, times, s), series, m.fma(m.number(2), sLo, m.zeroVector()))
@@ -106,4 +123,16 @@ func (m mapper) log(x vector) vector {
 	wholeLo = m.fma(k, m.number(ln2[1]), wholeLo)
 	head, headLo := m.orderedSum(whole, m.of(s, plus, s))
 	return m.of(head, plus, m.of(m.of(headLo, plus, wholeLo), plus, tail))
+}
+
+func (m mapper) preciseLog(x vector) pair {
+	const twoThirdsHi = 0x1.5555555555555p-1
+	k, hi, lo := m.splitForLog(x)
+	s := pair{hi, lo}
+	square := m.times(s, s)
+	series := m.of(square.hi, times, m.polynomial(square.hi, reproducible.Constants.Log))
+	factor, factorLo := m.orderedSum(m.number(twoThirdsHi), series)
+	rest := m.times(m.times(square, s), pair{factor, m.of(factorLo, plus, m.number(2.0/3-twoThirdsHi))})
+	fraction := m.plus(pair{m.of(hi, plus, hi), m.of(lo, plus, lo)}, rest)
+	return m.plus(m.times(pair{k, m.zeroVector()}, pair{m.number(ln2[0]), m.number(ln2[1])}), fraction)
 }
