@@ -104,11 +104,11 @@ func BenchmarkTargetMainJob(b *testing.B) {
 	atLeast(b, "eval-over-engine", samples/time.Since(began).Seconds()/bare(0), 0.7)
 }
 
-// cost returns the median time of some work, and the memory that it allocates.
+// cost returns the median time of some work, and the memory that it allocates. Short work is repeated for a second.
 func cost(work func()) (seconds, bytes float64) {
 	var times []time.Duration
 	var before, after runtime.MemStats
-	for range 5 {
+	for start := time.Now(); len(times) < 5 || time.Since(start) < time.Second; {
 		runtime.GC()
 		runtime.ReadMemStats(&before)
 		began := time.Now()
