@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/evalgpu/evalgpu/domain"
 	"github.com/evalgpu/evalgpu/formula"
 	"github.com/evalgpu/evalgpu/internal/kernels"
@@ -154,6 +152,8 @@ func addPowers(sums *[lanes]float64, errs []float64, largest, p float64) {
 		if p != 1 {
 			cpu.Map(kernels.Pow, powers, powers, exponents, exponents, twin)
 		}
-		floats.Add(sums[:len(row)], powers)
+		for i, power := range powers {
+			sums[i] += power
+		}
 	}
 }
