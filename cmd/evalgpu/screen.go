@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/evalgpu/evalgpu/experiment/sup"
@@ -44,6 +45,9 @@ func (p *page) report(r *sup.Report) {
 	p.lowerBounds(r.LowerBounds)
 }
 
+// withoutWords are the classical constructions, which extract no bits.
+var withoutWords = []guarantee.Kind{guarantee.Yarotsky, guarantee.Chebyshev, guarantee.Interpolation, guarantee.Exact}
+
 // sizes sets the network beside what its theorem allows, or beside the model that it was rewritten from.
 func (p *page) sizes(r *sup.Report) {
 	if own := r.ModelSize; own != nil {
@@ -77,7 +81,7 @@ func (p *page) sizes(r *sup.Report) {
 		row(label, proved, promised)
 	}
 	weights := numeral.Whole(size.Nonzeros) + " nonzero"
-	if r.Theorem != nil && (r.Kind.Counts() == "cell" || r.Kind == guarantee.Memorized) { // only the papers' networks have words
+	if r.Theorem != nil && !slices.Contains(withoutWords, r.Kind) {
 		weights += ", with words of " + numeral.Plural(size.Bits, "bit")
 	}
 	p.row("Weights", weights)

@@ -19,12 +19,11 @@ func Cellular(seed uint64) *network.Network {
 	extend := func(add func(layer *network.Layer)) {
 		layer := NewLayer()
 		for a := range inputs {
-			AddRow(&layer, 0, append(make([]float64, a), 1)...)
+			AddRow(&layer, 0, from(a, 1)...)
 		}
 		add(&layer)
 		net.Layers, width = append(net.Layers, layer), layer.Outputs()
 	}
-	from := func(column int, weights ...float64) []float64 { return append(make([]float64, column), weights...) }
 	const steps, steepness = cellsPerSide - 1, 1 << 20
 	extend(func(layer *network.Layer) {
 		for i := range inputs * steps {
@@ -60,6 +59,11 @@ func Cellular(seed uint64) *network.Network {
 	}
 	net.Layers = append(net.Layers, Dense(seed, width, 3, 1+t.IntN(2)).Layers...)
 	return net
+}
+
+// from returns a row whose weights begin at a column.
+func from(column int, weights ...float64) []float64 {
+	return append(make([]float64, column), weights...)
 }
 
 // lookup returns layers that take the mean of some numbers through a one-hot code and a table to a few values.
@@ -111,9 +115,9 @@ func TwoCopies(seeds [2]uint64) *network.Network {
 	for c := range 2 {
 		for i := range steps {
 			AddRow(&ramps, steepness*(float64(i+1)/8+float64(c)*shift), -steepness)
-			AddRow(&caps, 1, append(make([]float64, c*steps+i), -1)...)
+			AddRow(&caps, 1, from(c*steps+i, -1)...)
 		}
-		AddRow(&sums, 0, append(make([]float64, c*steps), slices.Repeat([]float64{1}, steps)...)...)
+		AddRow(&sums, 0, from(c*steps, slices.Repeat([]float64{1}, steps)...)...)
 	}
 	net := &network.Network{Inputs: 1, Layers: []network.Layer{ramps, caps, sums}}
 	widths := []int{1, 90, 90, 1}
@@ -122,7 +126,7 @@ func TwoCopies(seeds [2]uint64) *network.Network {
 		for c, seed := range seeds {
 			layer := Dense(seed, widths...).Layers[depth]
 			for row := range layer.Outputs() {
-				AddRow(&both, layer.Bias.Values[row], append(make([]float64, c*inputs), layer.Weights.Values[row*inputs:][:inputs]...)...)
+				AddRow(&both, layer.Bias.Values[row], from(c*inputs, layer.Weights.Values[row*inputs:][:inputs]...)...)
 			}
 		}
 		net.Layers = append(net.Layers, both)

@@ -11,8 +11,10 @@ import (
 func Indices(sample domain.Points, count int64) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		step := max(1, sample.Len()/count)
-		for i := int64(0); i < sample.Len() && yield(i); {
-			i += step
+		for i := int64(0); i < sample.Len(); i += step {
+			if !yield(i) {
+				return
+			}
 		}
 	}
 }
